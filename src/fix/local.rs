@@ -2,12 +2,13 @@
 //! them, and an editor offers them. They are worked out from the project's texts in memory.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
+use super::splice::Edit;
 use super::{Analysis, python, selection, sql};
 use crate::catalog::Lint;
 use crate::check::{Finding, Place};
 use crate::ir::{FileId, Language, Span};
+use crate::project::Source;
 
 pub struct Repair {
     pub description: String,
@@ -51,37 +52,34 @@ pub fn repairs(findings: &[Finding], analysis: Analysis) -> Repairs {
                 .remove(&source.absolute)
                 .filter(|_| repairs.changes.is_empty());
             let description = repairs.outcomes.into_values().flatten().next();
-            all.0
-                .extend(change.zip(description).map(|(change, description)| {
-                    let mut edits: Vec<(Range<usize>, String)> = Vec::new();
-                    for edit in change.edits {
-                        // Editors disagree on the order of edits that touch.
-                        match edits.last_mut().filter(|it| it.0.end == edit.range.start) {
-                            Some(last) => {
-                                (last.0.end, last.1) =
-                                    (edit.range.end, format!("{}{}", last.1, edit.text))
-                            }
-                            None => edits.push((edit.range, edit.text)),
-                        }
-                    }
-                    let place = |range: Range<usize>| {
-                        let span = Span {
-                            start: range.start as u32,
-                            end: range.end as u32,
-                        };
-                        let (start, end) = (source.position(span.start), source.position(span.end));
-                        Place {
-                            file: finding.place.file,
-                            span,
-                            start,
-                            end,
-                            label: String::new(),
-                        }
-                    };
-                    let edits = edits.into_iter().map(|it| (place(it.0), it.1)).collect();
-                    (key(finding), Repair { description, edits })
-                }));
+            if let Some((change, description)) = change.zip(description) {
+                let edits = joined(change.edits).into_iter();
+                let edits = edits
+                    .map(|it| (place(finding.place.file, source, it.span()), it.text))
+                    .collect();
+                all.0.insert(key(finding), Repair { description, edits });
+            }
         }
     }
     all
+}
+
+/// Editors disagree on the order of edits that touch.
+fn joined(edits: Vec<Edit>) -> Vec<Edit> {
+    let join = |run: &[Edit]| {
+        let text = String::from_iter(run.iter().map(|it| &*it.text));
+        Edit::replace(run[0].range.start..run[run.len() - 1].range.end, text)
+    };
+    let runs = edits.chunk_by(|a, b| a.range.end == b.range.start);
+    runs.map(join).collect()
+}
+
+fn place(file: FileId, source: &Source, span: Span) -> Place {
+    Place {
+        file,
+        span,
+        start: source.position(span.start),
+        end: source.position(span.end),
+        label: String::new(),
+    }
 }

@@ -195,11 +195,9 @@ pub fn fix<'f>(all: &'f [Finding], analysis: Analysis, options: &Options) -> Res
                 true => rust::try_out(&changes, &more, &repair.changes, &workspace, &mut disk)?,
                 false => Ok(()),
             };
-            changes = if outcome.is_ok() {
-                more
-            } else {
-                std::mem::take(&mut changes)
-            };
+            if outcome.is_ok() {
+                changes = more;
+            }
             fixed
                 .outcomes
                 .retain(|it| !std::ptr::eq(it.0, repair.finding));

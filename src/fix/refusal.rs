@@ -143,12 +143,6 @@ refusals! {
 }
 
 impl Refusal {
-    /// The repair would also freeze the use at `place`, which shares a helper with the finding.
-    pub fn protected(place: String) -> Self {
-        let purpose = "has a use that must keep the real clock";
-        Self::SharedReading { purpose, place }
-    }
-
     pub fn other_as_of(place: String) -> Self {
         let name = "as_of".into();
         Self::OtherAsOf { name, place }

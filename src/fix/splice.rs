@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use crate::ir::Span;
 use crate::lower::outline::List;
 
 /// The edits of each file by its index, in order and without overlap.
@@ -22,6 +23,11 @@ impl Edit {
     pub fn replace(range: Range<usize>, text: impl Into<String>) -> Self {
         let text = text.into();
         Self { range, text }
+    }
+
+    pub fn span(&self) -> Span {
+        let (start, end) = (self.range.start as u32, self.range.end as u32);
+        Span { start, end }
     }
 
     /// Deletes the range with the spaces after it, and its line if nothing else is on that.

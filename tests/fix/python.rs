@@ -505,6 +505,6 @@ fn a_window_over_a_row_that_the_job_dates_is_refused_for_that() {
     print(json.dumps({'n': len(kept), 'report_date': now.strftime('%F')}))";
     assert_has(
         &script("", body).asof("fix").ok(),
-        "a time that the job itself takes from the clock",
+        "a time that the job has stamped",
     );
 }

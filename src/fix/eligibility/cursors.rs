@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Assessor;
 use super::columns::Column;
+use super::grain;
 use super::uses::Uses;
 use crate::catalog::{Topic, Words};
 use crate::dataflow;
@@ -36,18 +37,9 @@ impl<'a> Assessor<'_, 'a> {
     pub(super) fn ensure_no_load_time(&self, flows: &[&Judged<'a>]) -> Result<(), Refusal> {
         for flow in flows.iter().filter(|it| it.verdict.level().is_some()) {
             let column = flow.column.unwrap_or_default();
-            let rest = &self.analysis.source(flow.entry).text[flow.entry.span().start as usize..];
-            let tag = rest
-                .lines()
-                .next()
-                .and_then(|it| it.split_once("}}"))
-                .map_or("", |it| it.0);
-            let is_cast_to_day = is_cast_to_day(&rest[flow.entry.span().range().len()..]);
             // A day that is not named after the load is the day that the row is about.
-            let is_day = flow.evidence.is_day
-                || is_cast_to_day
-                || tag.split(['.', '(']).any(|it| it == "date")
-                || tag.contains("%d") && !tag.contains("%H");
+            let text = &self.analysis.source(flow.entry).text;
+            let is_day = flow.evidence.is_day || grain::is_written_as_day(flow.entry, text);
             match flow
                 .reader
                 .filter(|_| flow.evidence.readers == Readers::Cursor)
@@ -111,16 +103,4 @@ impl<'a> Assessor<'_, 'a> {
             Some((name, columns.iter().find(is_it)?.place))
         })
     }
-}
-
-/// Whether the SQL after a read starts with `::date`, or with the `as date)` of a cast.
-fn is_cast_to_day(after: &str) -> bool {
-    let after = after.trim_start_matches([' ', '}']);
-    let line = after
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .to_ascii_lowercase();
-    let rest = line.strip_prefix("::date");
-    rest.is_some_and(|it| !it.starts_with(char::is_alphanumeric)) || line.starts_with("as date)")
 }

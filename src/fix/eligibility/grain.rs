@@ -50,6 +50,18 @@ pub fn after_operation(grain: Grain, operand: Node, operation: Node, source: &st
     }
 }
 
+/// The cuts to a day that the trace does not see in a template: `{{ run_started_at.date() }}`,
+/// a pattern without hours, and a cast of the tag's text, as in `{{ now() }}::date`.
+pub fn is_written_as_day(read: Node, source: &str) -> bool {
+    let line = |start: u32| source[start as usize..].lines().next().unwrap_or_default();
+    let (tag, _) = line(read.span().start).split_once("}}").unwrap_or_default();
+    let after = (line(read.span().end).trim_start_matches([' ', '}'])).to_ascii_lowercase();
+    tag.split(['.', '(']).any(|it| it == "date")
+        || tag.contains("%d") && !tag.contains("%H")
+        || after.starts_with("as date)")
+        || (after.strip_prefix("::date")).is_some_and(|it| !it.starts_with(char::is_alphanumeric))
+}
+
 /// The grain of a strftime pattern, or of a description for the time crate.
 fn of_pattern(pattern: &str) -> Grain {
     let is_flag = |it: char| it.is_ascii_digit() || ".-_".contains(it);

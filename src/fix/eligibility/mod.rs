@@ -30,7 +30,7 @@ use crate::resolve::Program;
 use crate::rules::Judged;
 use columns::Columns;
 use sharing::Purpose;
-pub use sharing::Split;
+use sharing::Split;
 pub use statements::{SqlRead, is_sql};
 
 /// A read, then the calls of the helpers that return it, up to the place of a finding.
@@ -43,12 +43,53 @@ pub struct Candidate<'a> {
     /// The reads in Rust's strings, which have no chain.
     pub sql_reads: Vec<SqlRead<'a>>,
     /// What the value would make that must differ, should it be read more than once in a run.
-    pub role_if_repeated: Option<String>,
+    role_if_repeated: Option<String>,
     /// The place where the present itself limits the records, which an earlier reading would change.
-    pub upper_bound: Option<String>,
+    upper_bound: Option<String>,
     pub splits: Vec<Split<'a>>,
     /// The finding's own.
     pub help: String,
+}
+
+impl<'a> Candidate<'a> {
+    /// Refuses what one early reading for the whole run would change. A backend asks this last, so
+    /// that `--unsafe-fixes` is advised only where it would help.
+    pub fn ensure_one_reading_serves(
+        &self,
+        may_repeat: impl FnOnce() -> bool,
+        unsafe_fixes: bool,
+    ) -> Result<(), Refusal> {
+        match (&self.role_if_repeated, &self.upper_bound) {
+            (Some(role), _) if may_repeat() => Err(Refusal::MustDiffer(role.clone())),
+            (_, Some(place)) if !unsafe_fixes => Err(Refusal::UpperBound(place.clone())),
+            _ => Ok(()),
+        }
+    }
+
+    fn translate<'w>(
+        self,
+        translate: impl Fn(Node<'a>) -> Result<Node<'w>, Refusal>,
+    ) -> Result<Candidate<'w>, Refusal> {
+        let all = |nodes: Vec<Node<'a>>| Result::from_iter(nodes.into_iter().map(&translate));
+        let split = |it: Split<'a>| {
+            let (declaration, real_uses) = (translate(it.declaration)?, all(it.real_uses)?);
+            Ok(Split {
+                declaration,
+                real_uses,
+            })
+        };
+        let sql_read = |SqlRead { string, span, all }| {
+            translate(string).map(|string| SqlRead { string, span, all })
+        };
+        Ok(Candidate {
+            sql_reads: Result::from_iter(self.sql_reads.into_iter().map(sql_read))?,
+            chains: Result::from_iter(self.chains.into_iter().map(all))?,
+            splits: Result::<_, Refusal>::from_iter(self.splits.into_iter().map(split))?,
+            role_if_repeated: self.role_if_repeated,
+            upper_bound: self.upper_bound,
+            help: self.help,
+        })
+    }
 }
 
 #[derive(Default)]
@@ -63,13 +104,37 @@ pub struct Eligibility<'a> {
 }
 
 impl<'a> Eligibility<'a> {
-    /// The place of a protected use that a repair would freeze.
-    pub fn victim(&self, is_frozen: impl Fn(&Chain<'a>) -> bool) -> Option<Node<'a>> {
-        self.protected
-            .iter()
-            .find(|it| is_frozen(it))?
-            .last()
-            .copied()
+    /// The same in a backend's own copy of the program, which also has the tests.
+    pub fn translate<'w>(
+        self,
+        translate: impl Fn(Node<'a>) -> Result<Node<'w>, Refusal>,
+    ) -> Eligibility<'w> {
+        let chain = |nodes: Chain<'a>| Result::from_iter(nodes.into_iter().map(&translate));
+        let candidates = self.candidates.into_iter();
+        Eligibility {
+            candidates: candidates.map(|it| it?.translate(&translate)).collect(),
+            protected: self.protected.into_iter().flat_map(chain).collect(),
+            live: self.live.into_iter().flat_map(&translate).collect(),
+        }
+    }
+
+    pub fn candidate(&self, finding: usize) -> Result<&Candidate<'a>, Refusal> {
+        self.candidates[finding].as_ref().map_err(Clone::clone)
+    }
+
+    /// Refuses a repair that would freeze a protected use.
+    pub fn ensure_none_frozen(
+        &self,
+        is_frozen: impl Fn(&Chain<'a>) -> bool,
+        place: impl FnOnce(Node<'a>) -> String,
+    ) -> Result<(), Refusal> {
+        let Some(&entry) =
+            (self.protected.iter().find(|it| is_frozen(it))).and_then(|it| it.last())
+        else {
+            return Ok(());
+        };
+        let (purpose, place) = ("has a use that must keep the real clock", place(entry));
+        Err(Refusal::SharedReading { purpose, place })
     }
 
     /// Whether `check` found a reading to come through this call.
@@ -220,7 +285,7 @@ impl<'a> Assessor<'_, 'a> {
             }
             candidate.upper_bound = candidate.upper_bound.or_else(|| self.upper_bound(flows));
             let shared = (flows.iter().filter(|_| split.is_none()))
-                .find_map(|it| Some((self.other_purpose(it)?, it.end)));
+                .find_map(|it| Some((Purpose::of(it)?.phrase(), it.end)));
             candidate.splits.extend(split);
             let allowed =
                 (unwanted.contains(&entry)).then_some(("has a use that is allowed", entry));

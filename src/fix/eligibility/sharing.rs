@@ -8,11 +8,10 @@ use super::grain::Grain;
 use super::uses::Uses;
 use crate::catalog::{Lint, Reason, Role, Topic, Words};
 use crate::check::judged;
-use crate::facts::time::{self, Reading, Time};
+use crate::facts::time::Time;
 use crate::facts::trace::StepKind;
 use crate::ir::{Kind, Node, last_segment};
 use crate::limits;
-use crate::resolve::{reads_after, writes_before};
 use crate::rules::{Judged, Outcome};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,9 +53,11 @@ impl Purpose {
         }
     }
 
-    fn phrase(self) -> &'static str {
+    pub fn phrase(self) -> &'static str {
         match self {
-            Self::Timing => "drives a timer, a rate or an expiry",
+            Self::Timing => {
+                "drives a timer, a rate or an expiry, or tests a time that the job has stamped"
+            }
             Self::Credential => "dates a credential",
             Self::Scratch => "makes a temporary name or a seed",
             Self::Stopwatch => "measures elapsed time",
@@ -72,18 +73,6 @@ impl Purpose {
 }
 
 impl<'a> Assessor<'_, 'a> {
-    /// What the flow does that needs the real clock, as a phrase.
-    pub(super) fn other_purpose(&self, flow: &Judged<'a>) -> Option<&'static str> {
-        let is_reading = |it| time::reading(self.analysis.facts, it) == Reading::Yes;
-        Some(match Purpose::of(flow)? {
-            // One row that the job dates itself makes a plain window look like an expiry.
-            Purpose::Timing if flow.counterpart.is_some_and(is_reading) => {
-                "tests a time that the job itself takes from the clock"
-            }
-            purpose => purpose.phrase(),
-        })
-    }
-
     /// Parts the uses of the variable that holds the reading, if each is data or has another
     /// purpose, and none is both. `flows` are those of `entry`.
     pub(super) fn split(&self, entry: Node<'a>, flows: &[&Judged<'a>]) -> Option<Split<'a>> {
@@ -97,8 +86,10 @@ impl<'a> Assessor<'_, 'a> {
         }
         let declaration = entry.ancestors().find(|it| it.kind() == Kind::Assign)?;
         let variable = declaration.child(0)?;
-        let reads = reads_after(variable);
-        let is_constant = reads.iter().all(|it| writes_before(*it) == [variable]);
+        let reads = self.program.reads_after(variable);
+        let is_constant = reads
+            .iter()
+            .all(|it| *self.program.writes_before(*it) == [variable]);
         if !is_constant || !self.can_be_copied(declaration) {
             return None;
         }

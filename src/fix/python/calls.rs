@@ -47,7 +47,7 @@ impl<'w> Code<'_, 'w> {
     fn find_family(&self, root: Node<'w>) -> Result<Family<'w>, Refusal> {
         let exported = || Refusal::Exported(title(root));
         let ((modules, options), function) =
-            self.whole.zip(root.function()).ok_or_else(exported)?;
+            self.with_tests.zip(root.function()).ok_or_else(exported)?;
         let (name, owner) = (function.name.as_str(), self.program.owner_of(root));
         let is_constructor = function.role == FunctionRole::Constructor;
         let classes = owner

@@ -71,7 +71,7 @@ impl Modules {
     }
 
     /// The same text gives the same nodes.
-    pub fn twin(&self, source: &Source, node: Node) -> Option<Node<'_>> {
+    pub fn same_node(&self, source: &Source, node: Node) -> Option<Node<'_>> {
         let mut sources = self.project.sources.iter();
         let file = &self.project.files[sources.position(|it| it.absolute == source.absolute)?];
         file.nodes()
@@ -108,7 +108,7 @@ pub struct Code<'c, 'w> {
     pub facts: &'c Facts<'c, 'w>,
     pub program: &'c Program<'w>,
     /// None where the tests are out of sight, so that no signature may change.
-    pub whole: Option<(&'c Modules, &'c Options)>,
+    pub with_tests: Option<(&'c Modules, &'c Options)>,
     pub loops: Loops<'c, 'w>,
     pub families: Families<'w>,
     outlines: Vec<OnceCell<Result<Outline, Refusal>>>,
@@ -119,10 +119,10 @@ impl<'c, 'w> Code<'c, 'w> {
     pub fn new(
         project: &'c Project,
         facts: &'c Facts<'c, 'w>,
-        whole: Option<(&'c Modules, &'c Options)>,
+        with_tests: Option<(&'c Modules, &'c Options)>,
     ) -> Self {
         let texts = project.sources.iter().map(|it| &*it.text).collect();
-        let first_test = whole.map_or(usize::MAX, |it| it.0.first_test);
+        let first_test = with_tests.map_or(usize::MAX, |it| it.0.first_test);
         Self {
             loops: Loops::new(facts.program, texts, move |it| {
                 it.file.id.index() >= first_test
@@ -130,7 +130,7 @@ impl<'c, 'w> Code<'c, 'w> {
             sources: &project.sources,
             facts,
             program: facts.program,
-            whole,
+            with_tests,
             families: Families::default(),
             lookups: OnceCell::new(),
             outlines: project.files.iter().map(|_| OnceCell::new()).collect(),
@@ -160,7 +160,7 @@ impl<'c, 'w> Code<'c, 'w> {
     }
 
     pub fn is_test(&self, file: &File) -> bool {
-        (self.whole).is_some_and(|it| file.id.index() >= it.0.first_test)
+        (self.with_tests).is_some_and(|it| file.id.index() >= it.0.first_test)
     }
 
     /// The outline of a file that may be edited.

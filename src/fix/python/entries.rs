@@ -29,8 +29,6 @@ pub enum AsOf {
     /// A `datetime` in any zone, or in none.
     Datetime,
     Date,
-    /// There is no variable: the site reads the environment itself, each time that it runs.
-    EachRound,
 }
 
 impl Entry {
@@ -63,9 +61,7 @@ impl<'w> Code<'_, 'w> {
             .filter(|it| it.1 == AS_OF)
             .map(|it| it.0);
         let in_scope = Vec::from_iter(bindings.clone().filter(|it| holder(*it) == own));
-        let parameter = root
-            .parameters()
-            .find(|it| it.child(0).is_some_and(|it| it.name() == AS_OF));
+        let parameter = as_of_parameter(root);
         let required = parameter
             .filter(|it| it.child(1).is_none())
             .and_then(|it| it.child(0)?.variable());
@@ -225,4 +221,8 @@ impl<'w> Code<'_, 'w> {
                 .any(|it| imports(file, it))
         })
     }
+}
+
+pub fn as_of_parameter(root: Node<'_>) -> Option<Node<'_>> {
+    (root.parameters()).find(|it| it.child(0).is_some_and(|it| it.name() == AS_OF))
 }

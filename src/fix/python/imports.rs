@@ -13,7 +13,7 @@ pub struct Imports<'r> {
     /// Whether a `*` brings unknown names into the file, or takes its names to another.
     has_star: bool,
     /// The file's names that other modules may take from it, or none if they may take any.
-    lent: Option<BTreeSet<&'r str>>,
+    imported_elsewhere: Option<BTreeSet<&'r str>>,
     /// By module, which is empty for a plain `import`.
     added: BTreeMap<String, BTreeSet<String>>,
     used: BTreeSet<String>,
@@ -48,7 +48,7 @@ impl<'r> Imports<'r> {
                 || file
                     .imports()
                     .any(|it| it.name.is_none() && it.path.starts_with('~')),
-            lent: (!is_starred && !file.path.ends_with("__init__.py"))
+            imported_elsewhere: (!is_starred && !file.path.ends_with("__init__.py"))
                 .then(|| imported.chain(attributes).collect()),
             added: BTreeMap::new(),
             used: BTreeSet::new(),
@@ -238,7 +238,10 @@ impl<'r> Imports<'r> {
         reads.peek().is_some()
             && reads.all(|it| self.forgotten.contains(&it.0))
             && !self.used.contains(name)
-            && self.lent.as_ref().is_some_and(|it| !it.contains(name))
+            && self
+                .imported_elsewhere
+                .as_ref()
+                .is_some_and(|it| !it.contains(name))
             && !annotations.any(|it| it.contains(name))
     }
 }

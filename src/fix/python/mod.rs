@@ -7,6 +7,7 @@ mod calls;
 mod code;
 mod entries;
 mod imports;
+mod lifetime;
 mod recheck;
 mod render;
 mod stand_ins;
@@ -19,7 +20,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::eligibility::{self, Chain, Eligibility};
+use super::eligibility::{self, Eligibility};
 use super::{Analysis, Options, Refusal, Repairs};
 use crate::catalog;
 use crate::check::Finding;
@@ -77,17 +78,23 @@ pub(super) fn repair<'a>(
     if findings.is_empty() {
         return Repairs::default();
     }
-    let mut eligibility = assess(findings, analysis);
     let modules = Modules::around(analysis.project, here);
     let program = Program::new(&modules.project.files, analysis.facts.program.catalog);
     let facts = Facts::new(&program, &modules.project);
     let code = Code::new(&modules.project, &facts, Some((&modules, options)));
-    let twin = |it: Node<'a>| modules.twin(analysis.source(it), it);
+    let in_modules = |node: Node<'a>| {
+        let source = analysis.source(node);
+        (modules.same_node(source, node)).ok_or_else(|| Refusal::OffLimits {
+            path: source.path.clone(),
+            because: "could not be analysed together with the tests",
+        })
+    };
+    let mut eligibility = assess(findings, analysis).translate(in_modules);
     loop {
         let (mut whole, mut repairs, mut parts) =
             (Threading::default(), Repairs::default(), Vec::new());
         for (index, finding) in findings.iter().enumerate() {
-            let planned = plan(index, finding, &eligibility, &whole, &code, &twin);
+            let planned = plan(index, finding, &eligibility, &whole, &code);
             let outcome = planned.map(|threading| {
                 whole = whole.merged(&threading);
                 parts.push((index, threading.files()));
@@ -116,14 +123,7 @@ pub(super) fn local(findings: &[&Finding], analysis: Analysis) -> Vec<Repairs> {
     let eligibility = assess(findings, analysis);
     let code = Code::new(analysis.project, analysis.facts, None);
     let repair = |(index, finding): (usize, &&Finding)| {
-        let planned = plan(
-            index,
-            finding,
-            &eligibility,
-            &Threading::default(),
-            &code,
-            &Some,
-        );
+        let planned = plan(index, finding, &eligibility, &Threading::default(), &code);
         Repairs {
             changes: (planned.iter().flat_map(|it| render::render(it, &code))).collect(),
             outcomes: [(index, planned.map(|it| it.describe()))].into(),
@@ -155,38 +155,19 @@ fn assess<'a>(findings: &[&Finding], analysis: Analysis<'_, 'a>) -> Eligibility<
 }
 
 /// The repair of one finding, provided that together with `whole` it freezes nothing protected.
-/// `twin` gives the node of `code` that stands for one of the project's.
-fn plan<'a, 'w>(
+fn plan<'w>(
     index: usize,
     finding: &Finding,
-    eligibility: &Eligibility<'a>,
+    eligibility: &Eligibility<'w>,
     whole: &Threading<'w>,
     code: &Code<'_, 'w>,
-    twin: &dyn Fn(Node<'a>) -> Option<Node<'w>>,
 ) -> Result<Threading<'w>, Refusal> {
-    let candidate = eligibility.candidates[index]
-        .as_ref()
-        .map_err(Clone::clone)?;
-    let twins =
-        |chain: &Chain<'a>| Option::<Chain<'w>>::from_iter(chain.iter().map(|it| twin(*it)));
-    let mut threading = Threading::default();
-    for chain in &candidate.chains {
-        let chain = twins(chain).ok_or_else(|| Refusal::NotAReading(finding.help.clone()))?;
-        threading.add_chain(&chain, &finding.help, code)?;
-        let repeats = || chain.last().is_some_and(|it| code.may_repeat(*it));
-        if let Some(role) = candidate.role_if_repeated.clone().filter(|_| repeats()) {
-            return Err(Refusal::MustDiffer(role));
-        }
-    }
-    let is_allowed = code.whole.is_some_and(|it| it.1.unsafe_fixes);
-    if let Some(place) = candidate.upper_bound.clone().filter(|_| !is_allowed) {
-        return Err(Refusal::UpperBound(place));
-    }
+    let threading = Threading::of(eligibility.candidate(index)?, code)?;
     // A scheduler's time is not the present even in a live run.
     let is_scheduled = || {
         let is_used = |it: &Entry| code.files_with(it.helper()).next().is_some();
         (threading.entries.values()).any(|it| *it != Entry::Environment)
-            || threading.sites.values().any(Option::is_some)
+            || threading.route.sites.values().any(Option::is_some)
                 && [Entry::Airflow, Entry::Dagster].iter().any(is_used)
     };
     if finding.consequence == Consequence::LoadTime && is_scheduled() {
@@ -195,11 +176,6 @@ fn plan<'a, 'w>(
         ));
     }
     let merged = whole.merged(&threading);
-    match eligibility
-        .victim(|it| twins(it).is_some_and(|it| merged.freezes(&it)))
-        .and_then(twin)
-    {
-        Some(victim) => Err(Refusal::protected(code.place(victim))),
-        None => Ok(threading),
-    }
+    eligibility.ensure_none_frozen(|it| merged.route.freezes(it), |it| code.place(it))?;
+    Ok(threading)
 }

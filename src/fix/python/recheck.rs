@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::code::{Modules, copy, lowered};
+use super::entries::as_of_parameter;
 use super::threading::Threading;
 use crate::catalog::{Level, Lint};
 use crate::check;
@@ -45,17 +46,15 @@ pub fn problem(
 
     let after = project(usize::MAX, changes);
     let program = Program::new(&after.files, catalog);
-    let takers = threading.takers.values().flat_map(|it| &it.members);
-    let takers = BTreeSet::from_iter(takers.map(|it| (it.file.id, title(*it))));
+    let functions = threading.route.changed_functions();
+    let functions = BTreeSet::from_iter(functions.map(|it| (it.file.id, title(it))));
     let roots = after
         .files
         .iter()
         .flat_map(|file| file.functions.iter().map(|it| file.node(it.root)));
-    let takes = |it: &Node| {
-        it.parameters()
-            .any(|it| it.child(0).is_some_and(|it| it.name() == "as_of"))
-    };
-    for root in roots.filter(|it| takes(it) && takers.contains(&(it.file.id, title(*it)))) {
+    for root in roots.filter(|it| {
+        as_of_parameter(*it).is_some() && functions.contains(&(it.file.id, title(*it)))
+    }) {
         let lacks = |it: &&Node| it.is_call() && !it.arguments().any(|it| it.is_keyword("as_of"));
         if let Some(call) = program.callers(root).iter().find(lacks) {
             let place = place_of(&after.sources[call.file.id.index()], *call);

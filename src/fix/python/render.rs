@@ -112,27 +112,23 @@ impl<'w> Renderer<'_, '_, 'w> {
     fn finish(mut self) -> Vec<Edit> {
         let (threading, file) = (self.threading, self.file.id);
         self.add_entries();
-        let families = || threading.takers.values();
-        let members = BTreeSet::from_iter(families().flat_map(|it| &it.members));
-        for root in members.into_iter().filter(|it| it.file.id == file) {
+        let changed = BTreeSet::from_iter(threading.route.changed_functions());
+        for root in changed.iter().filter(|it| it.file.id == file) {
             (self.code.definition(*root).into_iter()).for_each(|it| self.add_parameter(it));
         }
-        let calls = BTreeSet::from_iter(families().flat_map(|it| &it.calls));
+        let calls = BTreeSet::from_iter(threading.route.changed.values().flat_map(|it| &it.calls));
         for call in calls.iter().filter(|it| it.file.id == file) {
             self.add_argument(**call);
         }
-        for (read, as_of) in threading
-            .sites
-            .iter()
-            .filter(|it| it.0.file.id == file && !calls.contains(it.0))
-        {
-            self.replace_read(*read, as_of.unwrap_or(AsOf::Aware));
+        for read in Vec::from_iter(self.sites().filter(|it| !calls.contains(it))) {
+            self.replace_read(read);
         }
         // New imports come first, also where a new function starts at the same place.
         [self.imports.edits(), self.edits].concat()
     }
 
-    fn replace_read(&mut self, read: Node<'w>, as_of: AsOf) {
+    fn replace_read(&mut self, read: Node<'w>) {
+        let as_of = self.threading.route.sites[&read].unwrap_or(AsOf::Aware);
         let Some((mut template, argument)) = replacement(read, as_of, self.code) else {
             return;
         };
@@ -157,23 +153,27 @@ impl<'w> Renderer<'_, '_, 'w> {
             .filter(|it| it.contains(span));
         let is_quoted = around.any(|it| self.text[it.range()].ends_with('"'));
         let template = template.replace('"', if is_quoted { "'" } else { "\"" });
-        let value = self
-            .fill(&template, as_of, span.start)
-            .replace('#', argument);
+        let value = self.fill(&template, read).replace('#', argument);
         let kept = (read.arguments().next()).filter(|_| template.contains('#'));
         self.imports.forget(span, kept.map(Node::span));
         self.edits.push(Edit::replace(span.range(), value));
     }
 
-    fn fill(&mut self, template: &str, as_of: AsOf, at: u32) -> String {
-        let template = match as_of {
-            AsOf::Datetime if !template.starts_with("$.") => {
-                template.replace('$', "$.astimezone()")
-            }
-            AsOf::EachRound => template.replace('$', &format!("{}()", Entry::Environment.helper())),
-            _ => template.to_owned(),
+    /// Puts the site's as-of in place of each `$`.
+    fn fill(&mut self, template: &str, site: Node<'w>) -> String {
+        let route = &self.threading.route;
+        let as_of = match route.sites[&site] {
+            _ if route.rounds.contains(&site) => format!("{}()", Entry::Environment.helper()),
+            Some(AsOf::Datetime) if !template.starts_with("$.") => format!("{AS_OF}.astimezone()"),
+            _ => AS_OF.into(),
         };
-        self.imports.fill(&template.replace('$', AS_OF), at)
+        self.imports
+            .fill(&template.replace('$', &as_of), site.span().start)
+    }
+
+    fn sites(&self) -> impl Iterator<Item = Node<'w>> {
+        let sites = self.threading.route.sites.keys().copied();
+        sites.filter(|it| it.file.id == self.file.id)
     }
 
     fn add_parameter(&mut self, definition: &Definition) {
@@ -202,8 +202,8 @@ impl<'w> Renderer<'_, '_, 'w> {
 
     /// Passes the as-of, or without one the real clock.
     fn add_argument(&mut self, call: Node<'w>) {
-        let value = match self.threading.sites.get(&call) {
-            Some(as_of) => self.fill("$", as_of.unwrap_or(AsOf::Aware), call.span().start),
+        let value = match self.threading.route.sites.get(&call) {
+            Some(_) => self.fill("$", call),
             None => self.imports.fill(&KNOWN.real_clock, call.span().start),
         };
         let Some(arguments) = self.outline.calls.get(&call.span().end) else {
@@ -245,13 +245,11 @@ impl<'w> Renderer<'_, '_, 'w> {
             helpers.extend([Entry::Environment.helper(), entry.helper()]);
             first = first.min(at.unwrap_or(first));
         }
-        for (&site, as_of) in
-            (self.threading.sites.iter()).filter(|it| it.0.file.id == self.file.id)
-        {
+        for site in self.sites() {
             let template = replacement(site, AsOf::Aware, self.code).map_or("", |it| it.0);
             let names = KNOWN.helpers.keys().map(String::as_str);
             let each_round =
-                (*as_of == Some(AsOf::EachRound)).then_some(Entry::Environment.helper());
+                (self.threading.route.rounds.get(&site)).map(|_| Entry::Environment.helper());
             for helper in names.filter(|it| template.contains(it)).chain(each_round) {
                 helpers.insert(helper);
                 first = first.min(site.span().start);
@@ -263,32 +261,7 @@ impl<'w> Renderer<'_, '_, 'w> {
             .find(|it| first < it.end)
             .filter(|_| !helpers.is_empty())
         {
-            let context = self.code.airflow_context().unwrap_or_default();
-            let errors = match context {
-                "airflow.sdk" => "RuntimeError",
-                _ => "({airflow.exceptions.AirflowException}, RuntimeError)",
-            };
-            let sources = helpers.iter().map(|it| {
-                KNOWN.helpers[*it]
-                    .replace("@CONTEXT@", context)
-                    .replace("@ERRORS@", errors)
-                    + "\n\n"
-            });
-            let mut text = self
-                .imports
-                .fill(&String::from_iter(sources), statement.start);
-            if self.text.contains("\n\t") && !self.text.contains("\n    ") {
-                text = text.replace("    ", "\t");
-            }
-            let at = self.above_comments(statement.start as usize);
-            let blank_lines = self.text[self.text[..at].trim_end().len()..at]
-                .matches('\n')
-                .count();
-            text.insert_str(0, &"\n".repeat(3usize.saturating_sub(blank_lines).min(2)));
-            let text = text
-                .replace('\r', "")
-                .replace('\n', splice::line_break(self.text, at));
-            self.edits.push(Edit::insert(at, text));
+            self.add_helpers(&helpers, statement.start);
         }
         for (at, statement) in variables {
             let (at, indent) = (at as usize, splice::indentation(self.text, at as usize));
@@ -304,19 +277,41 @@ impl<'w> Renderer<'_, '_, 'w> {
         }
     }
 
+    /// Defines the functions above the top-level statement that starts at the offset.
+    fn add_helpers(&mut self, helpers: &BTreeSet<&str>, statement: u32) {
+        let context = self.code.airflow_context().unwrap_or_default();
+        let errors = match context {
+            "airflow.sdk" => "RuntimeError",
+            _ => "({airflow.exceptions.AirflowException}, RuntimeError)",
+        };
+        let sources = helpers.iter().map(|it| {
+            KNOWN.helpers[*it]
+                .replace("@CONTEXT@", context)
+                .replace("@ERRORS@", errors)
+                + "\n\n"
+        });
+        let mut text = self.imports.fill(&String::from_iter(sources), statement);
+        if self.text.contains("\n\t") && !self.text.contains("\n    ") {
+            text = text.replace("    ", "\t");
+        }
+        let at = self.above_comments(statement as usize);
+        let blank_lines = self.text[self.text[..at].trim_end().len()..at]
+            .matches('\n')
+            .count();
+        text.insert_str(0, &"\n".repeat(3usize.saturating_sub(blank_lines).min(2)));
+        let text = text
+            .replace('\r', "")
+            .replace('\n', splice::line_break(self.text, at));
+        self.edits.push(Edit::insert(at, text));
+    }
+
     /// The first statement after those that set up the environment, unless an earlier one needs
     /// the as-of.
     fn start_of_function(&self, definition: &Definition) -> Option<u32> {
-        let sites = || {
-            self.threading
-                .sites
-                .keys()
-                .filter(|it| it.file.id == self.file.id)
-        };
         let body = &definition.body;
         let first_use = body
             .iter()
-            .position(|it| sites().any(|site| it.contains(site.span())));
+            .position(|it| self.sites().any(|site| it.contains(site.span())));
         let last_setup = body[..first_use.unwrap_or(0)]
             .iter()
             .rposition(|statement| {
@@ -329,11 +324,9 @@ impl<'w> Renderer<'_, '_, 'w> {
     /// The first statement that needs the as-of, or the first under `if __name__ == "__main__"` if
     /// nothing else does.
     fn start_of_script(&self, root: Node<'w>) -> Option<u32> {
-        let sites = self
-            .threading
-            .sites
-            .iter()
-            .filter(|it| it.0.root() == root && it.1.is_none());
+        let sites = self.threading.route.sites.iter().filter(|it| {
+            it.0.root() == root && it.1.is_none() && !self.threading.route.rounds.contains(it.0)
+        });
         let holder = |site: &Node| {
             self.outline
                 .statements

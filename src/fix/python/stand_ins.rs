@@ -31,7 +31,7 @@ impl<'w> Code<'_, 'w> {
         let mut objects = calls.filter_map(Node::receiver).filter(|_| !is_constructor);
         let found = match classes {
             [] => self.module_as_value(root.file),
-            _ => objects.find_map(|it| self.stranger(it, classes)),
+            _ => objects.find_map(|it| self.object_of_other_class(it, classes)),
         };
         match found.or_else(|| self.replacement_of(root, classes)) {
             Some(node) => Err(Refusal::UnseenCaller {
@@ -71,7 +71,7 @@ impl<'w> Code<'_, 'w> {
     }
 
     /// An object of another class that a caller passes for this one, as `run(Mock())` does.
-    fn stranger(&self, object: Node<'w>, classes: &[TypeRef<'w>]) -> Option<Node<'w>> {
+    fn object_of_other_class(&self, object: Node<'w>, classes: &[TypeRef<'w>]) -> Option<Node<'w>> {
         let values = self.passed_values(object);
         values.into_iter().filter(|it| it.is_call()).find(|it| {
             match self.program.meaning(*it).first() {

@@ -1,7 +1,7 @@
 //! The ways to a function that no call shows: strings, configurations, mocks and `getattr`.
 
 use super::code::{Code, holds};
-use super::entries::AS_OF;
+use super::entries::{AS_OF, as_of_parameter};
 use super::{KNOWN, is_in};
 use crate::fix::Refusal;
 use crate::fix::change::place;
@@ -119,16 +119,12 @@ impl<'w> Code<'_, 'w> {
             // A keyword that names a parameter gets into no dictionary.
             Kind::Named if it.name() == AS_OF => {
                 let callees = it.parent().map(|it| self.program.callees(it));
-                let mut parameters = callees
-                    .into_iter()
-                    .flatten()
-                    .flat_map(|it| it.root.parameters());
-                !parameters.any(|it| it.child(0).is_some_and(|it| it.name() == AS_OF))
+                (callees.into_iter().flatten()).all(|it| as_of_parameter(it.root).is_none())
             }
             _ => false,
         };
         let in_code = self.files().flat_map(File::nodes).find(is_key);
-        let mut others = self.whole.into_iter().flat_map(|it| &it.0.others);
+        let mut others = self.with_tests.into_iter().flat_map(|it| &it.0.others);
         (in_code.map(|it| self.place(it))).or_else(|| {
             others
                 .find_map(|(path, text)| Some(place(path, text, occurrences(text, AS_OF).next()?)))

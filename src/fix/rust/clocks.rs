@@ -84,7 +84,8 @@ impl Clock {
 
     /// The date that a chain of calls, such as `naive_utc.date`, makes of this clock's reading.
     pub fn date_after(&self, calls: &str) -> Option<&'static Self> {
-        self.kin().find(|it| it.dates.iter().any(|it| it == calls))
+        self.of_same_library()
+            .find(|it| it.dates.iter().any(|it| it == calls))
     }
 
     pub fn is_copy(&self) -> bool {
@@ -93,8 +94,8 @@ impl Clock {
 
     /// The type in which a value of this one is best handed down.
     pub fn carrier(&'static self) -> &'static Self {
-        let mut kin = self.kin();
-        kin.find(|it| Some(&it.name) == self.carrier.as_ref())
+        self.of_same_library()
+            .find(|it| Some(&it.name) == self.carrier.as_ref())
             .unwrap_or(self)
     }
 
@@ -134,7 +135,7 @@ impl Clock {
         body.replace("@STD@", "{std::}")
     }
 
-    fn kin(&self) -> impl Iterator<Item = &'static Self> {
+    fn of_same_library(&self) -> impl Iterator<Item = &'static Self> {
         CLOCKS.iter().filter(|it| it.library == self.library)
     }
 

@@ -17,7 +17,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::disk::Disk;
-use super::eligibility::{self, Candidate, Chain, Eligibility, Split, SqlRead};
+use super::eligibility::{self, Chain, Eligibility};
 use super::{Analysis, Options, Refusal, Repairs};
 use crate::check::Finding;
 use crate::ir::{Language, Node};
@@ -74,7 +74,7 @@ fn assess<'a, 'w>(
     analysis: Analysis<'_, 'a>,
     workspace: &'w Workspace,
 ) -> Eligibility<'w> {
-    let twin = |node: Node<'a>| {
+    let in_workspace = |node: Node<'a>| {
         let source = analysis.source(node);
         let is_same = |it: &Node| {
             it.span() == node.span()
@@ -88,35 +88,12 @@ fn assess<'a, 'w>(
             because: "no target of its package includes with `mod`",
         })
     };
-    let twins = |chain: &Chain<'a>| Result::from_iter(chain.iter().map(|it| twin(*it)));
-    let candidate = |(finding, candidate): (&&Finding, Result<Candidate<'a>, Refusal>)| {
-        let candidate = candidate?;
-        let is_read = |it: &Chain<'a>| Read::at(it[0], analysis.facts.program).is_some();
-        if !candidate.chains.iter().all(is_read) {
-            return Err(Refusal::NotAReading(finding.help.clone()));
+    let mut eligibility = eligibility::assess(findings, Language::Rust, analysis);
+    let is_unknown = |it: &Chain<'a>| Read::at(it[0], analysis.facts.program).is_none();
+    for candidate in &mut eligibility.candidates {
+        if let Some(it) = candidate.iter().find(|it| it.chains.iter().any(is_unknown)) {
+            *candidate = Err(Refusal::NotAReading(it.help.clone()));
         }
-        let split = |it: &Split<'a>| {
-            Ok(Split {
-                declaration: twin(it.declaration)?,
-                real_uses: twins(&it.real_uses)?,
-            })
-        };
-        let sql_read = |SqlRead { string, span, all }| {
-            twin(string).map(|string| SqlRead { string, span, all })
-        };
-        Ok(Candidate {
-            sql_reads: Result::from_iter(candidate.sql_reads.into_iter().map(sql_read))?,
-            chains: Result::from_iter(candidate.chains.iter().map(twins))?,
-            splits: Result::<_, Refusal>::from_iter(candidate.splits.iter().map(split))?,
-            role_if_repeated: candidate.role_if_repeated,
-            upper_bound: candidate.upper_bound,
-            help: candidate.help,
-        })
-    };
-    let own = eligibility::assess(findings, Language::Rust, analysis);
-    Eligibility {
-        candidates: findings.iter().zip(own.candidates).map(candidate).collect(),
-        protected: own.protected.iter().flat_map(twins).collect(),
-        live: own.live.into_iter().flat_map(twin).collect(),
     }
+    eligibility.translate(in_workspace)
 }

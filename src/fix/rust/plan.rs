@@ -63,14 +63,10 @@ impl Planner<'_, '_> {
         };
         let mut whole = Threading::default();
         let mut add = |index: usize| {
-            let candidate = self.eligibility.candidates[index]
-                .as_ref()
-                .map_err(Clone::clone)?;
-            let threading = Threading::of(candidate, &code)?;
+            let threading = Threading::of(self.eligibility.candidate(index)?, &code)?;
             let merged = whole.merged(&threading);
-            if let Some(victim) = self.eligibility.victim(|it| merged.freezes(it)) {
-                return Err(Refusal::protected(self.workspace.place(victim)));
-            }
+            let place = |it| self.workspace.place(it);
+            (self.eligibility).ensure_none_frozen(|it| merged.route.freezes(it), place)?;
             whole = merged;
             Ok(threading.describe())
         };
@@ -81,7 +77,7 @@ impl Planner<'_, '_> {
         Plan {
             outcomes,
             edits,
-            changed: whole.takers.keys().filter_map(name).collect(),
+            changed: whole.route.changed.keys().filter_map(name).collect(),
             exported,
             corrections: corrections.clone(),
         }

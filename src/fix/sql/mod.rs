@@ -73,26 +73,22 @@ fn plan<'a>(findings: &[&Finding], analysis: Analysis<'_, 'a>) -> Vec<Result<Rep
     let eligibility = eligibility::assess(findings, Language::Sql, analysis);
     let projects = DbtProject::all(analysis, findings);
     let project_of = |node: Node| DbtProject::holding(&projects, node.file);
-    let plan_one = |finding: &Finding, candidate: &Candidate<'a>| {
+    let plan_one = |candidate: &Candidate<'a>| {
         let mut repair = Repair::default();
         for chain in &candidate.chains {
             let (read, entry) = (chain[0], chain[chain.len() - 1]);
             let source = analysis.source(read);
             files::ensure_source_editable(source)?;
-            if let Some(victim) = eligibility.victim(|it| it[0] == read) {
-                return Err(Refusal::protected(analysis.place(victim)));
-            }
+            eligibility.ensure_none_frozen(|it| it[0] == read, |it| analysis.place(it))?;
             match project_of(read) {
-                Some(project) => dbt::replace(read, entry, project, &finding.help, &mut repair)?,
-                None => plain::replace(read, analysis, &finding.help, &mut repair)?,
+                Some(project) => dbt::replace(read, entry, project, &candidate.help, &mut repair)?,
+                None => plain::replace(read, analysis, &candidate.help, &mut repair)?,
             }
         }
         Ok(repair)
     };
-    let candidates = findings.iter().zip(&eligibility.candidates);
-    let mut planned = Vec::from_iter(
-        candidates.map(|(finding, it)| plan_one(finding, it.as_ref().map_err(Clone::clone)?)),
-    );
+    let mut planned =
+        Vec::from_iter((0..findings.len()).map(|it| plan_one(eligibility.candidate(it)?)));
     // A hook that deletes this week's rows must not run beside a query that writes another week's.
     // Nor may rows be chosen for one day, and filed under another that a cursor resumes from.
     let is_day = |it: &Place| {

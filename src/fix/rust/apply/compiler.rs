@@ -54,19 +54,26 @@ impl Compiler {
                 builds.push(plain);
             }
             builds.push(usual);
-            if subject.features_matter {
-                let full = build(Extent::AllFeatures)?;
-                if !full.before.succeeded {
-                    notes.push(format!("`{name}` did not compile with all features before, so code behind them is checked only for new errors"));
-                }
-                builds.push(full);
-            }
-            if subject.examples_matter {
-                let examples = build(Extent::Examples)?;
-                if !examples.before.succeeded {
-                    notes.push(format!("not all documentation examples of `{name}` could be checked: run `cargo test --doc`"));
-                }
-                builds.push(examples);
+            let extras = [
+                (
+                    subject.features_matter,
+                    Extent::AllFeatures,
+                    format!(
+                        "`{name}` did not compile with all features before, so code behind them is checked only for new errors"
+                    ),
+                ),
+                (
+                    subject.examples_matter,
+                    Extent::Examples,
+                    format!(
+                        "not all documentation examples of `{name}` could be checked: run `cargo test --doc`"
+                    ),
+                ),
+            ];
+            for (_, extent, note) in extras.into_iter().filter(|it| it.0) {
+                let extra = build(extent)?;
+                notes.extend((!extra.before.succeeded).then_some(note));
+                builds.push(extra);
             }
         }
         Ok(Self { builds, notes })

@@ -11,7 +11,7 @@ use super::workspace::Workspace;
 use crate::fix::change::Changes;
 use crate::fix::disk::Disk;
 use crate::fix::refusal::Refusal;
-use crate::fix::splice::{Edits, original_offset};
+use crate::fix::splice::{Edit, Edits, original_offset};
 use cargo::Problem;
 use compiler::{Compiler, Subject};
 
@@ -30,7 +30,7 @@ pub fn try_out(
     let files = added.keys().filter_map(|it| workspace.file_at(it));
     let subjects = Vec::from_iter(files.filter_map(|file| {
         let editable = &workspace.editables[file.id.index()];
-        let package = &workspace.packages[editable.standing.package];
+        let package = &workspace.packages[editable.membership.package];
         Some(Subject {
             manifest: package.manifest.as_deref()?,
             name: &package.name,
@@ -66,7 +66,10 @@ impl Planner<'_, '_> {
     /// Compiles what the plan can affect, as it is now.
     fn compiler_for(&self, plan: &Plan) -> Result<Compiler> {
         let editables = &self.workspace.editables;
-        let edited = plan.edits.keys().map(|&it| editables[it].standing.package);
+        let edited = plan
+            .edits
+            .keys()
+            .map(|&it| editables[it].membership.package);
         let affected = self.workspace.with_dependents(edited);
         let features_matter = editables.iter().enumerate().any(|(index, editable)| {
             let named = editable
@@ -76,15 +79,12 @@ impl Planner<'_, '_> {
                 .filter(|it| it.call_end.is_some() && plan.changed.contains(&*it.name))
                 .map(|it| it.span);
             let edits = plan.edits.get(&index).into_iter().flatten();
-            let edited = edits.map(|it| crate::ir::Span {
-                start: it.range.start as u32,
-                end: it.range.end as u32,
-            });
+            let edited = edits.map(Edit::span);
             named.chain(edited).any(|it| editable.is_conditional(it))
         });
         let subjects = affected.into_iter().filter_map(|index| {
             let package = &self.workspace.packages[index];
-            let mut own = editables.iter().filter(|it| it.standing.package == index);
+            let mut own = editables.iter().filter(|it| it.membership.package == index);
             Some(Subject {
                 manifest: package.manifest.as_deref()?,
                 name: &package.name,

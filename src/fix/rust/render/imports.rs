@@ -99,10 +99,7 @@ fn need(
     let added = edits
         .iter()
         .filter(|it| starts_path(&it.text, name))
-        .map(|it| Span {
-            start: it.range.start as u32,
-            end: it.range.end as u32,
-        });
+        .map(Edit::span);
     let uses: Vec<Span> = left
         .iter()
         .map(|it| it.span)
@@ -118,7 +115,7 @@ fn need(
         .files
         .iter()
         .filter(|it| it.scopes[0].module.starts_with(&module));
-    let mut heirs = inner
+    let mut inner_users = inner
         .map(|it| &code.workspace.editables[it.id.index()])
         .filter(|it| {
             let mut leaves = it.outline.uses.iter().flat_map(|it| it.tree.leaves());
@@ -131,8 +128,8 @@ fn need(
                 && leaves.any(inherits)
         })
         .peekable();
-    match heirs.peek().is_some() || !uses.is_empty() {
-        _ if heirs.any(|it| !it.standing.is_test) => Need::Always,
+    match inner_users.peek().is_some() || !uses.is_empty() {
+        _ if inner_users.any(|it| !it.membership.is_test) => Need::Always,
         true => Need::InTests,
         false => Need::Never,
     }

@@ -24,7 +24,7 @@ struct Renderer<'r, 'c, 'w> {
     own: BTreeMap<Node<'w>, AsOf>,
     /// The type that each call of a changed function must pass.
     wanted: BTreeMap<Node<'w>, &'static Clock>,
-    /// For each file that has a loop over standard input, the call that gives each round its as-of.
+    /// For each file that has sites that read the environment themselves, the call that they make.
     each_round: BTreeMap<FileId, AsOf>,
     edits: Edits,
 }
@@ -39,17 +39,17 @@ pub fn render<'w>(threading: &Threading<'w>, code: &Code<'_, 'w>) -> Edits {
         edits: Edits::new(),
     };
     renderer.choose_types();
-    for &root in threading.takers.values().flat_map(|it| &it.members) {
+    for root in threading.route.changed_functions() {
         renderer.add_parameter(root);
     }
     for &root in &threading.entry_points {
         renderer.add_entry_read(root);
     }
-    for &site in &threading.rounds {
+    for &site in &threading.route.rounds {
         renderer.add_read_for_rounds(site);
     }
     renderer.bind_queries();
-    for &site in threading.sites.keys() {
+    for &site in threading.route.sites.keys() {
         renderer.replace_read(site);
         renderer.move_into_closures(site);
     }
@@ -185,10 +185,10 @@ impl<'w> Renderer<'_, '_, 'w> {
     }
 
     fn as_of(&self, site: Node<'w>) -> Option<AsOf> {
-        if self.threading.rounds.contains(&site) {
+        if self.threading.route.rounds.contains(&site) {
             return self.each_round.get(&site.file.id).cloned();
         }
-        let given = self.threading.sites.get(&site)?.as_ref();
+        let given = self.threading.route.sites.get(&site)?.as_ref();
         given.or_else(|| self.own.get(&site.root())).cloned()
     }
 

@@ -13,7 +13,8 @@ impl<'w> Renderer<'_, '_, 'w> {
     pub(super) fn choose_types(&mut self) {
         let threading = self.threading;
         let families = threading
-            .takers
+            .route
+            .changed
             .values()
             .map(|it| (&it.members[..], &it.calls[..]));
         let mains = threading
@@ -69,10 +70,10 @@ impl<'w> Renderer<'_, '_, 'w> {
     }
 
     fn sites_using_own(&self, root: Node<'w>) -> Vec<Node<'w>> {
-        let sites = self.threading.sites.iter();
+        let sites = self.threading.route.sites.iter();
         sites
             .filter(|(it, given)| {
-                given.is_none() && it.root() == root && !self.threading.rounds.contains(it)
+                given.is_none() && it.root() == root && !self.threading.route.rounds.contains(it)
             })
             .map(|(it, _)| *it)
             .collect()

@@ -140,7 +140,7 @@ impl<'s, 'c, 'w> Speller<'s, 'c, 'w> {
         let own = uses.filter(|it| module_around(self.editable, it.span) == self.module);
         let mut leaves = own.flat_map(|it| it.tree.leaves());
         !leaves.any(|(path, _)| path.contains(&name) || path.contains(&library))
-            && self.threading.sites.keys().any(|&site| {
+            && self.threading.route.sites.keys().any(|&site| {
                 site.file.id == self.near.file.id
                     && module_around(self.editable, site.span()) == self.module
                     && site
@@ -171,6 +171,7 @@ impl<'s, 'c, 'w> Speller<'s, 'c, 'w> {
         }
         let sites = self
             .threading
+            .route
             .sites
             .keys()
             .filter(|it| it.file.id == self.near.file.id);

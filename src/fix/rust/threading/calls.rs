@@ -94,7 +94,7 @@ impl<'w> Code<'_, 'w> {
         let can_call = |file: &File| {
             is_exported
                 || !self.workspace.editables[file.id.index()]
-                    .standing
+                    .membership
                     .is_example
         };
         mentions.retain(|it| can_call(it.file));
@@ -167,7 +167,7 @@ impl<'w> Code<'_, 'w> {
             .filter(|_| is_near)
         {
             let place = editable.place(word.span.start as usize);
-            return Err(match editable.standing.is_example {
+            return Err(match editable.membership.is_example {
                 true => Refusal::DocumentedCall {
                     function: title(root),
                     place,

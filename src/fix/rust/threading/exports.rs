@@ -11,7 +11,7 @@ impl<'w> Code<'_, 'w> {
         let Some(function) = root.function().filter(|it| it.is_public) else {
             return false;
         };
-        if self.workspace.editable(root).standing.kind != TargetKind::Library
+        if self.workspace.editable(root).membership.kind != TargetKind::Library
             || self.workspace.is_test(root)
         {
             return false;
@@ -60,12 +60,12 @@ impl<'w> Code<'_, 'w> {
         if module.contains('{') || module.starts_with('<') {
             return false;
         }
-        let package = self.workspace.editable(near).standing.package;
+        let package = self.workspace.editable(near).membership.package;
         let editables = self
             .workspace
             .editables
             .iter()
-            .filter(|it| it.standing.package == package);
+            .filter(|it| it.membership.package == package);
         let exports = editables
             .flat_map(|it| &it.outline.uses)
             .filter(|it| it.is_public);

@@ -36,7 +36,7 @@ impl<'w> Code<'_, 'w> {
         for &variable in variables.iter().filter(|it| self.is_as_of_variable(**it)) {
             match self
                 .variable_as_of(variable)
-                .filter(|_| !meets(site, variable.name()))
+                .filter(|_| !is_compared_with(site, variable.name()))
             {
                 Some(as_of) => found.push(as_of),
                 None if Words::PlainlyAsOf.occur_in(variable.name()) => obstacle = Some(variable),
@@ -200,7 +200,7 @@ impl<'w> Code<'_, 'w> {
                 .any(|it| self.program.topics(last_segment(it)).has(Topic::Clock));
             if !is_clock
                 && (!is_as_of_name(&field.name)
-                    || meets(site, &field.name)
+                    || is_compared_with(site, &field.name)
                     || self.eligibility.live.iter().any(names_it))
             {
                 return None;
@@ -320,7 +320,7 @@ pub fn visible_variables(site: Node<'_>) -> Vec<Node<'_>> {
 
 /// Whether the reading is compared with, or taken from, something of this name. Putting that in
 /// its place would compare it with itself.
-fn meets(site: Node, name: &str) -> bool {
+fn is_compared_with(site: Node, name: &str) -> bool {
     let holders: Vec<Kind> = (site.ancestors().filter(|it| it.kind() == Kind::Assign))
         .filter_map(|it| Some(it.child(0)?.kind()))
         .filter(|it| matches!(it, Kind::Local(_)))

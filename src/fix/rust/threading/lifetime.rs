@@ -134,6 +134,6 @@ impl<'w> Code<'_, 'w> {
             || is_known
                 && !call
                     .receiver()
-                    .is_some_and(|it| self.loops.never_dries_up(it))
+                    .is_some_and(|it| self.loops.is_endless_source(it))
     }
 }

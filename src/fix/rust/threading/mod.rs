@@ -15,24 +15,19 @@ use crate::fix::eligibility::{Candidate, Chain};
 use crate::fix::refusal::Refusal;
 use crate::fix::rust::workspace::packages::TargetKind;
 use crate::fix::splice::is_balanced;
-use crate::fix::threading::{self, EACH_ROUND, Family, Takers, title};
+use crate::fix::threading::{Family, Route, title};
 use crate::fix::try_reach;
 use crate::ir::{Builder, Kind, Node, Span};
 use code::Code;
 use in_scope::AsOf;
 use queries::Query;
 
-/// One or more repairs. Repairs overlap, so they are merged before any text is made of them.
+/// One or more repairs.
 #[derive(Clone, Default)]
 pub struct Threading<'w> {
-    /// The reads to replace and the calls that pass the as-of on, each with the as-of that is in
-    /// scope there already. Any other call of a taker passes the real clock.
-    pub sites: BTreeMap<Node<'w>, Option<AsOf>>,
-    pub takers: Takers<'w>,
+    pub route: Route<'w, AsOf>,
     /// The `main`s that read the environment.
     pub entry_points: BTreeSet<Node<'w>>,
-    /// The sites in a loop over standard input, which read the environment themselves.
-    pub rounds: BTreeSet<Node<'w>>,
     /// The reads in SQL that become a parameter, each with its string. The call that takes it is their site.
     pub queries: BTreeMap<(Node<'w>, Span), Query<'w>>,
     /// The `let`s that get a copy on the real clock, each with the uses that move to it.
@@ -53,18 +48,14 @@ impl<'w> Threading<'w> {
         }
         for chain in &chains {
             threading.add_chain(chain, code)?;
-            let repeats = || chain.last().is_some_and(|it| code.may_repeat(*it));
-            if let Some(role) = candidate.role_if_repeated.clone().filter(|_| repeats()) {
-                return Err(Refusal::MustDiffer(role));
-            }
         }
-        if let Some(place) = candidate
-            .upper_bound
-            .clone()
-            .filter(|_| !code.options.unsafe_fixes)
-        {
-            return Err(Refusal::UpperBound(place));
-        }
+        let may_repeat = || {
+            chains
+                .iter()
+                .flat_map(|it| it.last())
+                .any(|it| code.may_repeat(*it))
+        };
+        candidate.ensure_one_reading_serves(may_repeat, code.options.unsafe_fixes)?;
         let splits = candidate.splits.iter().cloned();
         threading.splits = splits.map(|it| (it.declaration, it.real_uses)).collect();
         threading.ensure_api_may_change(code)?;
@@ -73,25 +64,20 @@ impl<'w> Threading<'w> {
 
     pub fn merged(&self, other: &Self) -> Self {
         let mut both = self.clone();
-        both.sites.extend(other.sites.clone());
-        both.takers.extend(other.takers.clone());
+        both.route.merge(&other.route);
         both.entry_points.extend(&other.entry_points);
-        both.rounds.extend(&other.rounds);
         both.queries.extend(other.queries.clone());
         both.splits.extend(other.splits.clone());
         both
     }
 
-    /// Whether the as-of gets all the way along the chain.
-    pub fn freezes(&self, chain: &Chain<'w>) -> bool {
-        let is_passed =
-            |it: &&Node<'w>| matches!(self.sites.get(it), Some(None)) && !self.rounds.contains(it);
-        (chain.iter().find(|it| !is_passed(it))).is_none_or(|it| self.sites.contains_key(it))
-    }
-
     /// The changed functions that code outside their library can call.
     pub fn exported(&self, code: &Code<'_, 'w>) -> Vec<Node<'w>> {
-        let members = self.takers.values().map(|it| it.members.iter().copied());
+        let members = self
+            .route
+            .changed
+            .values()
+            .map(|it| it.members.iter().copied());
         let exported = members.filter_map(|mut all| all.find(|it| code.is_exported(*it)));
         exported.collect()
     }
@@ -99,23 +85,16 @@ impl<'w> Threading<'w> {
     /// What was done, in a few words.
     pub fn describe(&self) -> String {
         let bound = (!self.queries.is_empty()).then(|| "bound the as-of to the query".into());
-        let mut parts = Vec::from_iter(bound.into_iter().chain(threading::describe(&self.takers)));
-        let reused: BTreeSet<&str> = self
-            .sites
-            .values()
-            .flatten()
-            .map(|it| &*it.expression)
-            .collect();
-        parts.extend(reused.iter().map(|it| format!("used `{it}`")));
+        let reused = self.route.sites.values().flatten();
+        let reused = BTreeSet::from_iter(reused.map(|it| format!("used `{}`", it.expression)));
         let split = self.splits.keys().filter_map(|it| it.child(0));
-        parts.extend(
-            split.map(|it| format!("kept the real clock for other uses of `{}`", it.name())),
-        );
-        if !self.entry_points.is_empty() {
-            parts.push("`main` reads AS_OF".into());
-        }
-        parts.extend(self.rounds.first().map(|_| EACH_ROUND.into()));
-        parts.join("; ")
+        let split =
+            split.map(|it| format!("kept the real clock for other uses of `{}`", it.name()));
+        let main = self
+            .entry_points
+            .first()
+            .map(|_| "`main` reads AS_OF".into());
+        (self.route).describe(bound.into_iter().chain(reused).chain(split).chain(main))
     }
 
     /// Below the place of the finding only this chain's calls need the as-of: a helper's other
@@ -161,14 +140,14 @@ impl<'w> Threading<'w> {
         code.ensure_editable(site)?;
         let (root, as_of) = (site.root(), code.as_of_at(site)?);
         let has_one = as_of.is_some();
-        self.sites.insert(site, as_of);
+        self.route.sites.insert(site, as_of);
         if has_one {
             return Ok(None);
         }
         let is_at_top = root.function().is_some_and(|it| it.home == Builder::TOP);
         if is_at_top && code.loops.follows_standard_input(site) {
             code.signature(root)?;
-            self.rounds.insert(site);
+            self.route.rounds.insert(site);
             return Ok(None);
         }
         if code.is_entry_point(root) {
@@ -179,10 +158,7 @@ impl<'w> Threading<'w> {
         let family = code.family(root)?;
         (family.members.iter()).try_for_each(|it| code.ensure_changeable(*it))?;
         (family.calls.iter()).try_for_each(|it| code.ensure_editable(*it))?;
-        self.takers.insert(family.members[0], family.clone());
-        for call in family.inner_calls() {
-            self.sites.entry(call).or_insert(None);
-        }
+        self.route.add_parameter(&family);
         Ok(Some(family))
     }
 
@@ -190,9 +166,10 @@ impl<'w> Threading<'w> {
     /// users but those in sight.
     fn ensure_api_may_change(&self, code: &Code<'_, 'w>) -> Result<(), Refusal> {
         let mut roots = self
+            .route
             .sites
             .keys()
-            .map(|it| code.workspace.editable(*it).standing.kind);
+            .map(|it| code.workspace.editable(*it).membership.kind);
         let serves_program = roots.any(|it| it == TargetKind::Program);
         for root in self.exported(code) {
             let is_internal = serves_program && !code.workspace.package(root).is_publishable;

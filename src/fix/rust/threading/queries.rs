@@ -6,7 +6,6 @@ use crate::fix::rust::drivers::{Binding, Driver, KNOWN};
 use crate::fix::splice::Edit;
 use crate::ir::{Kind, Node, Span, last_segment};
 use crate::limits;
-use crate::resolve::{reads_after, writes_before};
 
 /// How one read becomes a parameter.
 #[derive(Clone)]
@@ -144,10 +143,11 @@ impl<'w> Code<'_, 'w> {
         }
         let target = user.child(0).filter(|_| user.kind() == Kind::Assign)?;
         let reads = match target.variable() {
-            Some(_) => reads_after(target),
+            Some(_) => self.program.reads_after(target).to_vec(),
             None => self.program.reads_of_place(target),
         };
-        let is_constant = |it: Node<'w>| it.kind() == Kind::Path || writes_before(it) == [target];
+        let is_constant =
+            |it: Node<'w>| it.kind() == Kind::Path || *self.program.writes_before(it) == [target];
         (reads.first().copied()).filter(|it| reads.len() == 1 && is_constant(*it))
     }
 }

@@ -12,11 +12,11 @@ use crate::lower::outline::Signature;
 impl<'w> Code<'_, 'w> {
     /// Whether the function is where one of the workspace's programs starts.
     pub fn is_entry_point(&self, root: Node<'w>) -> bool {
-        let standing = self.workspace.editable(root).standing;
+        let membership = self.workspace.editable(root).membership;
         let is_main = root
             .function()
             .is_some_and(|it| it.name == "main" && it.owner.is_none() && it.home == Builder::TOP);
-        is_main && standing.is_root && standing.kind == TargetKind::Program
+        is_main && membership.is_root && membership.kind == TargetKind::Program
     }
 
     pub fn signature(&self, root: Node<'w>) -> Result<&'w Signature, Refusal> {

@@ -16,12 +16,12 @@ pub struct EditableFile {
     pub text: String,
     pub encoding: Encoding,
     pub outline: Outline,
-    pub standing: Standing,
+    pub membership: Membership,
 }
 
 /// What follows from the way in which a file is reached.
 #[derive(Clone, Copy)]
-pub struct Standing {
+pub struct Membership {
     pub package: usize,
     pub kind: TargetKind,
     pub is_root: bool,
@@ -33,22 +33,22 @@ pub struct Standing {
 
 impl EditableFile {
     pub fn is_test(&self, span: Span) -> bool {
-        self.standing.is_test || self.outline.test_code.iter().any(|it| it.contains(span))
+        self.membership.is_test || self.outline.test_code.iter().any(|it| it.contains(span))
     }
 
     pub fn is_conditional(&self, span: Span) -> bool {
         let mut spans = self.outline.conditional_code.iter();
-        self.standing.is_conditional || spans.any(|it| it.contains(span))
+        self.membership.is_conditional || spans.any(|it| it.contains(span))
     }
 
     /// Whether a library's documentation may call or declare the function, also in a kind of example
     /// that is not edited.
     pub fn documents(&self, function: &str) -> bool {
-        if self.standing.is_example {
+        if self.membership.is_example {
             return self.outline.words.iter().any(|it| it.name == function);
         }
         let (call, mut lines) = (format!("{function}("), self.outline.documentation.iter());
-        self.standing.kind == TargetKind::Library
+        self.membership.kind == TargetKind::Library
             && lines.any(|(it, _)| it.contains("    ") && it.contains(&call))
     }
 

@@ -19,7 +19,7 @@ use crate::lower::outline::{Module, lower_for_editing};
 use crate::project::cargo::Dependency;
 use crate::project::{encoding, guarded, relative, roots};
 pub use editable_file::EditableFile;
-use editable_file::Standing;
+use editable_file::Membership;
 use packages::{Package, TargetKind, reachable};
 
 #[derive(Default)]
@@ -40,7 +40,7 @@ struct Pending {
     module: String,
     /// Where the files of its modules are.
     folder: PathBuf,
-    standing: Standing,
+    membership: Membership,
     /// The file that declares it.
     parent: Option<usize>,
 }
@@ -94,7 +94,7 @@ impl Workspace {
                 module: target.name.clone(),
                 folder: target.root.parent().unwrap_or(here).into(),
                 parent: None,
-                standing: Standing {
+                membership: Membership {
                     package,
                     kind: target.kind,
                     is_root: true,
@@ -127,11 +127,11 @@ impl Workspace {
     /// Adds the examples of a file's documentation, and of each page that it includes, as crates.
     fn load_examples(&mut self, host: usize, renames: &[(String, String)], here: &Path) {
         let (editable, realm) = (&self.editables[host], self.files[host].realm);
-        let standing = Standing {
+        let membership = Membership {
             kind: TargetKind::Auxiliary,
             is_test: true,
             is_example: true,
-            ..editable.standing
+            ..editable.membership
         };
         let own = examples::in_comments(editable).map(|code| {
             let content = (editable.text.clone(), editable.encoding.clone());
@@ -161,7 +161,7 @@ impl Workspace {
                     text,
                     encoding,
                     outline,
-                    standing,
+                    membership,
                 };
                 self.add(file, editable, realm);
             }
@@ -194,7 +194,7 @@ impl Workspace {
         let editable = EditableFile {
             absolute: it.absolute.clone(),
             path: origin.path.clone(),
-            standing: it.standing,
+            membership: it.membership,
             text,
             encoding,
             outline,
@@ -211,11 +211,11 @@ impl Workspace {
                 folder,
                 module: name.clone(),
                 parent: Some(index),
-                standing: Standing {
+                membership: Membership {
                     is_root: false,
                     is_test: editable.is_test(module.span),
                     is_conditional: editable.is_conditional(module.span),
-                    ..it.standing
+                    ..it.membership
                 },
             }));
         }
@@ -275,7 +275,7 @@ impl Workspace {
     }
 
     pub fn package(&self, node: Node) -> &Package {
-        &self.packages[self.editable(node).standing.package]
+        &self.packages[self.editable(node).membership.package]
     }
 
     pub fn text(&self, node: Node) -> &str {

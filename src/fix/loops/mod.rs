@@ -1,9 +1,13 @@
 //! Tells a loop that works through its input from one that lasts as long as a service does.
 
+mod standard_input;
+
 use std::cell::OnceCell;
 
-use crate::catalog::{Fact, Role, Words};
-use crate::dataflow::{self, Edge, Point, Step};
+use rustc_hash::FxHashMap;
+
+use crate::catalog::{Role, Words};
+use crate::dataflow::{self, Point};
 use crate::ir::{Kind, Node, Operator, last_segment};
 use crate::limits;
 use crate::resolve::{Meaning, Program};
@@ -14,6 +18,8 @@ pub struct Loops<'c, 'w> {
     texts: Vec<&'c str>,
     is_test: Box<dyn Fn(Node) -> bool + 'c>,
     has_service: OnceCell<bool>,
+    /// The values that are sent into each channel.
+    sent: OnceCell<FxHashMap<Node<'w>, Vec<Node<'w>>>>,
 }
 
 impl<'c, 'w> Loops<'c, 'w> {
@@ -22,12 +28,12 @@ impl<'c, 'w> Loops<'c, 'w> {
         texts: Vec<&'c str>,
         is_test: impl Fn(Node) -> bool + 'c,
     ) -> Self {
-        let (is_test, has_service) = (Box::new(is_test), OnceCell::new());
         Self {
             program,
             texts,
-            is_test,
-            has_service,
+            is_test: Box::new(is_test),
+            has_service: OnceCell::new(),
+            sent: OnceCell::new(),
         }
     }
 
@@ -58,7 +64,7 @@ impl<'c, 'w> Loops<'c, 'w> {
                 Kind::Test | Kind::Operator(Operator::Less | Operator::Greater)
             );
         let is_retested = repetition.kind() == Kind::While;
-        self.never_dries_up(header)
+        self.is_endless_source(header)
             || is_retested
                 && header
                     .descendants()
@@ -67,60 +73,6 @@ impl<'c, 'w> Loops<'c, 'w> {
                 true => self.takes_samples(repetition, header, body),
                 false => header.descendants().any(is_stop_flag) || calls.any(waits),
             }
-    }
-
-    /// Whether the site runs for each line of standard input as it arrives. That input may be a file
-    /// or a pipe that stays open for days, so one reading at the start cannot serve.
-    pub fn follows_standard_input(&self, site: Node<'w>) -> bool {
-        let sources = loop_sources(site);
-        let origins = dataflow::reachable(sources.map(Point::new), limits::LINEAGE, |point| {
-            let node = point.node;
-            let is_whole = self.is_library_read(node);
-            if is_whole || self.texts[node.file.id.index()][node.span().range()].starts_with('[') {
-                return Vec::new();
-            }
-            let assigned = node.binder().filter(|it| it.kind() == Kind::Assign);
-            let channel = assigned.and_then(|it| it.child(1));
-            if let Some(channel) = channel.filter(|it| self.program.plays(*it, Role::Channel)) {
-                return self.sent_into(channel).map(Point::new).collect();
-            }
-            let defined = dataflow::definitions(self.program, point);
-            let repetition = node.binder().filter(|it| it.kind() == Kind::For);
-            let parts = node.children().chain(repetition.and_then(|it| it.child(1)));
-            match defined.is_empty() {
-                true => parts.map(|it| point.at(it)).collect(),
-                false => defined,
-            }
-        });
-        // `command.stdin(pipe)` and `child.stdin` belong to another process.
-        origins.states.iter().map(|it| it.node).any(|it| {
-            let is_of_variable = it.chain().last().is_some_and(|it| it.variable().is_some());
-            Words::StandardInput.include(last_segment(it.name()))
-                && matches!(it.kind(), Kind::Path | Kind::Field | Kind::Call)
-                && !is_of_variable
-        })
-    }
-
-    /// What a function of the project's reads is seen in its body, even if it is called `read`.
-    fn is_library_read(&self, node: Node<'w>) -> bool {
-        node.is_call()
-            && Words::WholeReads.include(last_segment(node.name()))
-            && self.program.callees(node).is_empty()
-    }
-
-    /// The values that are sent into a channel, and the sources of the loops that send them.
-    fn sent_into(&self, channel: Node<'w>) -> impl Iterator<Item = Node<'w>> {
-        let nodes = self.program.files.iter().flat_map(|it| it.nodes());
-        let sends =
-            nodes.filter(|it| it.kind() == Kind::Method && self.program.knows(Fact::Sends, *it));
-        let arrives = move |value: &Node<'w>| {
-            let steps = dataflow::successors(self.program, Point::new(*value));
-            steps
-                .iter()
-                .any(|it| matches!(it, Step::Move(to, Edge::Sent(_)) if to.node == channel))
-        };
-        let values = sends.filter_map(|it| it.arguments().next()).filter(arrives);
-        values.flat_map(|it| loop_sources(it).chain([it]))
     }
 
     /// A loop that only counts its rounds, and waits in each, is there to see time pass.
@@ -209,7 +161,7 @@ impl<'c, 'w> Loops<'c, 'w> {
     }
 
     /// Whether a source of items is the outside world: connections, ticks, a subscription.
-    pub fn never_dries_up(&self, source: Node<'w>) -> bool {
+    pub fn is_endless_source(&self, source: Node<'w>) -> bool {
         let parts = || {
             let read = source.descendants().filter(|it| !it.is_target());
             read.take(limits::LOOP_HEADER)
@@ -246,16 +198,10 @@ impl<'c, 'w> Loops<'c, 'w> {
 
     /// A channel between a job's threads closes. One in a program that serves may not.
     fn receives_for_ever(&self, node: Node<'w>) -> bool {
-        let serves = |it: Node<'w>| match it.kind() {
-            Kind::While => {
-                it.child(0)
-                    .is_some_and(|it| it.kind() == Kind::Boolean(true))
-                    && !self.has_exit(it)
-                    || it
-                        .child(0)
-                        .is_some_and(|it| it.descendants().any(is_stop_flag))
-            }
-            _ => it.is_call() && self.is_library_call(it, Words::Serves),
+        let serves = |it: Node<'w>| match (it.kind(), it.child(0)) {
+            (Kind::While, Some(test)) if test.kind() == Kind::Boolean(true) => !self.has_exit(it),
+            (Kind::While, Some(test)) => test.descendants().any(is_stop_flag),
+            _ => self.is_library_call(it, Words::Serves),
         };
         Words::ChannelReads.occur_in(node.name())
             && *self.has_service.get_or_init(|| {
@@ -265,9 +211,8 @@ impl<'c, 'w> Loops<'c, 'w> {
     }
 
     fn is_library_call(&self, node: Node<'w>, words: Words) -> bool {
-        let is_of_library = || {
-            self.program.meaning(node).iter().any(|it| matches!(it, Meaning::External(path) if path.split('.').next().is_some_and(|it| words.include(it))))
-        };
+        let is_listed = |it: &Meaning| matches!(it, Meaning::External(path) if words.include(path.split('.').next().unwrap_or(path)));
+        let is_of_library = || self.program.meaning(node).iter().any(is_listed);
         node.is_call()
             && (words.include(last_segment(node.name())) && self.program.targets(node).is_empty()
                 || node.kind() == Kind::Call && is_of_library())
@@ -281,18 +226,6 @@ pub fn repeaters(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
             Kind::For => parent.last_child() == Some(it),
             kind => matches!(kind, Kind::While | Kind::Closure),
         })
-    })
-}
-
-/// What the loops and closures around the site take their items from.
-fn loop_sources(site: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    repeaters(site).flat_map(|it| match (it.kind(), it.child(0), it.child(1)) {
-        (Kind::For, _, iterable) => Vec::from_iter(iterable),
-        (Kind::While, Some(test), Some(body)) if test.kind() == Kind::Boolean(true) => {
-            Vec::from_iter(unconditional_parts(body).filter(|it| it.is_call()))
-        }
-        (Kind::While, test, _) => Vec::from_iter(test),
-        _ => Vec::from_iter(it.parent().and_then(Node::receiver)),
     })
 }
 

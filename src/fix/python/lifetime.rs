@@ -1,0 +1,147 @@
+//! When and how often code runs. A time that is read at start-up is right for a job, and wrong
+//! for whatever keeps running.
+
+use std::collections::BTreeSet;
+
+use super::code::{Code, holds, imports};
+use super::entries::Entry;
+use super::{KNOWN, is_in};
+use crate::catalog::{Role, Words};
+use crate::dataflow;
+use crate::fix::Refusal;
+use crate::fix::loops::repeaters;
+use crate::ir::{File, Kind, Node, last_segment};
+use crate::limits;
+
+impl<'w> Code<'_, 'w> {
+    /// Whether the code can run twice in one run.
+    pub fn may_repeat(&self, mut site: Node<'w>) -> bool {
+        let mut seen = BTreeSet::new();
+        while repeaters(site).next().is_none() && seen.insert(site.root()) {
+            if matches!(self.entry(site.root(), site), Ok(Some(Entry::Environment))) {
+                return false;
+            }
+            match self.family(site.root()) {
+                Ok(family) if family.calls_outside_tests.len() == 1 => {
+                    site = family.calls_outside_tests[0]
+                }
+                _ => return true,
+            }
+        }
+        true
+    }
+
+    /// The as-of keeps the offset with which it was read, so the zone must be set before that.
+    pub fn ensure_zone_is_settled(&self, read: Node<'w>) -> Result<(), Refusal> {
+        let with_callers = |site: Node<'w>| {
+            let callers =
+                |root| Vec::from_iter(self.program.callers(root).iter().map(|it| it.root()));
+            let mut roots = dataflow::reachable([site.root()], limits::CALLERS, callers).states;
+            roots.retain(|it| !self.is_test(it.file));
+            roots
+        };
+        let is_at_start = |call: Node<'w>| {
+            let may_need_as_of = |it: Node<'w>| {
+                it.is_call()
+                    && (self.program.role(it) == Some(Role::Calendar)
+                        || !self.program.callees(it).is_empty())
+            };
+            let statements = call
+                .root()
+                .last_child()
+                .into_iter()
+                .flat_map(Node::children);
+            let so_far = statements.filter(|it| it.span().start <= call.span().start);
+            matches!(self.entry(call.root(), call), Ok(Some(_)))
+                && !so_far.flat_map(Node::descendants).any(may_need_as_of)
+        };
+        let is_late = |call: &Node<'w>| {
+            let runners = with_callers(read);
+            !is_at_start(*call) && with_callers(*call).iter().any(|it| runners.contains(it))
+        };
+        let nodes = self.files_with(&KNOWN.sets_zone).flat_map(File::nodes);
+        let mut calls =
+            nodes.filter(|it| it.is_call() && last_segment(it.name()) == KNOWN.sets_zone);
+        calls
+            .find(is_late)
+            .map_or(Ok(()), |it| Err(Refusal::ZoneChange(self.place(it))))
+    }
+
+    /// Refuses code that a loop or a lambda in its own function keeps running.
+    pub fn ensure_runs_with_function(&self, site: Node<'w>) -> Result<(), Refusal> {
+        let consumes = |header: Node<'w>| {
+            let origins = header
+                .descendants()
+                .flat_map(|it| dataflow::values(self.program, it));
+            (origins.chain(header.descendants())).any(|it| self.program.plays(it, Role::Consumer))
+        };
+        for repeater in repeaters(site) {
+            let waits = || {
+                repeater
+                    .descendants()
+                    .any(|it| self.program.role(it) == Some(Role::Sleep))
+            };
+            if repeater.kind() == Kind::Closure {
+                self.ensure_called_in_run(repeater)?;
+            } else if self.loops.is_endless(repeater)
+                || repeater.kind() == Kind::While && (waits() || consumes(repeater))
+                || repeater.kind() == Kind::For && repeater.child(1).is_some_and(consumes)
+            {
+                return Err(Refusal::Service(self.place(repeater)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a lambda or a nested function that is given to something which may call it later.
+    pub fn ensure_called_in_run(&self, function: Node<'w>) -> Result<(), Refusal> {
+        let user = function
+            .ancestors()
+            .find(|it| it.kind() != Kind::Named)
+            .unwrap_or(function);
+        let name = last_segment(user.name());
+        let is_known = is_in(&KNOWN.runs_function, name) || Words::RunsClosure.include(name);
+        let is_flink = imports(function.file, "pyflink") || imports(function.file, "bytewax");
+        if user.is_call() && is_known && !is_flink && !self.is_near_stream(function.file) {
+            return Ok(());
+        }
+        // `is_recent = lambda row: ...`
+        let variable = user
+            .child(0)
+            .filter(|it| user.kind() == Kind::Assign && it.variable().is_some());
+        let Some(variable) = variable.filter(|_| {
+            function.kind() == Kind::Closure && self.definition(function.root()).is_some()
+        }) else {
+            let receiver = if name.is_empty() { "other code" } else { name }.into();
+            return Err(Refusal::Handler {
+                receiver,
+                place: self.place(function),
+            });
+        };
+        variable
+            .occurrences()
+            .filter(|it| !it.is_target())
+            .try_for_each(|it| {
+                match it
+                    .parent()
+                    .filter(|call| call.kind() == Kind::Invoke && it.position() == 0)
+                {
+                    Some(call) if !call.is_within(function) => self.ensure_runs_with_function(call),
+                    Some(_) => Ok(()),
+                    None => self.ensure_called_in_run(it),
+                }
+            })
+    }
+
+    /// Whether the file, or one that it imports, starts a stream of Spark's.
+    pub fn is_near_stream(&self, file: &'w File) -> bool {
+        let imported = self
+            .program
+            .imports_of(file)
+            .into_iter()
+            .filter_map(|it| self.program.home_of(file.realm, &it));
+        imported
+            .chain([file])
+            .any(|file| KNOWN.streams.iter().any(|it| holds(self.text(file), it)))
+    }
+}
