@@ -76,6 +76,7 @@ pub enum Words {
     Ticks,
     Portions,
     ChannelReads,
+    StreamReads,
     StopFlag,
     Routes,
     RunsClosure,

@@ -5,6 +5,7 @@ mod dbt;
 mod examples;
 mod files;
 mod libraries;
+mod polling;
 mod python;
 mod queries;
 mod refusals;

@@ -312,11 +312,7 @@ fn defaults_and_the_end_of_a_run_are_left() {
 #[test]
 fn what_keeps_running_is_not_frozen() {
     let keep = "print(json.dumps([it for it in orders if it.day > date.today() - timedelta(3)]))";
-    script(
-        "import time",
-        &format!("while True:\n        {keep}\n        time.sleep(60)"),
-    )
-    .refuses("service");
+    script("", &format!("while True:\n        {keep}")).refuses("service");
     script(
         "import schedule",
         &format!("schedule.every().day.do(lambda: {keep})"),

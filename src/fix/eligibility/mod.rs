@@ -18,6 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Analysis;
+use super::loops::Frequency;
 use super::refusal::Refusal;
 use crate::catalog::{Lint, Reason, Role, Words};
 use crate::check::Finding;
@@ -46,22 +47,29 @@ pub struct Candidate<'a> {
     role_if_repeated: Option<String>,
     /// The place where the present itself limits the records, which an earlier reading would change.
     upper_bound: Option<String>,
+    /// Whether it is written finer than a day. In a polling loop, that tells one round from the next.
+    pub stamps_moment: bool,
     pub splits: Vec<Split<'a>>,
     /// The finding's own.
     pub help: String,
 }
 
 impl<'a> Candidate<'a> {
-    /// Refuses what one early reading for the whole run would change. A backend asks this last, so
+    /// Refuses what a shared or earlier reading would change. A backend asks this last, so
     /// that `--unsafe-fixes` is advised only where it would help.
-    pub fn ensure_one_reading_serves(
+    pub fn ensure_may_share_reading(
         &self,
+        frequency: Frequency,
         may_repeat: impl FnOnce() -> bool,
         unsafe_fixes: bool,
     ) -> Result<(), Refusal> {
+        // A polling loop reads the clock when it did before, unless that was the database's.
+        let is_earlier = frequency == Frequency::Once || !self.sql_reads.is_empty();
         match (&self.role_if_repeated, &self.upper_bound) {
             (Some(role), _) if may_repeat() => Err(Refusal::MustDiffer(role.clone())),
-            (_, Some(place)) if !unsafe_fixes => Err(Refusal::UpperBound(place.clone())),
+            (_, Some(place)) if is_earlier && !unsafe_fixes => {
+                Err(Refusal::UpperBound(place.clone()))
+            }
             _ => Ok(()),
         }
     }
@@ -87,6 +95,7 @@ impl<'a> Candidate<'a> {
             splits: Result::<_, Refusal>::from_iter(self.splits.into_iter().map(split))?,
             role_if_repeated: self.role_if_repeated,
             upper_bound: self.upper_bound,
+            stamps_moment: self.stamps_moment,
             help: self.help,
         })
     }
@@ -284,6 +293,8 @@ impl<'a> Assessor<'_, 'a> {
                 }
             }
             candidate.upper_bound = candidate.upper_bound.or_else(|| self.upper_bound(flows));
+            candidate.stamps_moment |=
+                (flows.iter()).any(|it| it.lint() == Some(Lint::Stamp) && !it.evidence.is_day);
             let shared = (flows.iter().filter(|_| split.is_none()))
                 .find_map(|it| Some((Purpose::of(it)?.phrase(), it.end)));
             candidate.splits.extend(split);

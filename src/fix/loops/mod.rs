@@ -1,5 +1,6 @@
 //! Tells a loop that works through its input from one that lasts as long as a service does.
 
+mod polling;
 mod standard_input;
 
 use std::cell::OnceCell;
@@ -11,6 +12,7 @@ use crate::dataflow::{self, Point};
 use crate::ir::{Kind, Node, Operator, last_segment};
 use crate::limits;
 use crate::resolve::{Meaning, Program};
+pub use polling::Frequency;
 
 pub struct Loops<'c, 'w> {
     program: &'c Program<'w>,
@@ -107,12 +109,15 @@ impl<'c, 'w> Loops<'c, 'w> {
     /// A wait under a condition or in a loop of its own is rather a back-off.
     fn always_waits(&self, code: Node<'w>, depth: u8) -> bool {
         unconditional_parts(code).any(|part| {
-            self.is_library_call(part, Words::Sleeps)
-                || self.is_library_call(part, Words::Ticks)
+            self.waits_for_timer(part)
                 || self
                     .bodies(part, depth)
                     .any(|it| self.always_waits(it, depth - 1))
         })
+    }
+
+    fn waits_for_timer(&self, call: Node<'w>) -> bool {
+        self.is_library_call(call, Words::Sleeps) || self.is_library_call(call, Words::Ticks)
     }
 
     fn bodies(&self, call: Node<'w>, depth: u8) -> impl Iterator<Item = Node<'w>> {

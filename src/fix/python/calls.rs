@@ -7,6 +7,7 @@ use super::code::Code;
 use super::{KNOWN, is_in};
 use crate::catalog::Fact;
 use crate::fix::Refusal;
+use crate::fix::loops::repeaters;
 use crate::fix::threading::{Family, title};
 use crate::ir::{File, FunctionRole, Kind, Node, last_segment};
 use crate::resolve::{Meaning, TypeRef};
@@ -167,7 +168,8 @@ impl<'w> Code<'_, 'w> {
         }
     }
 
-    /// Whether it is a decorator of the project's that only ever calls `function(..., **kwargs)`.
+    /// Whether it is a decorator of the project's that only ever calls `function(..., **kwargs)`,
+    /// and not for as long as a service runs.
     fn hands_on_keywords(&self, decorator: Node<'w>) -> bool {
         let [target] = self.program.targets(decorator)[..] else {
             return false;
@@ -181,7 +183,10 @@ impl<'w> Code<'_, 'w> {
         );
         let is_harmless = |it: &Node<'w>| {
             it.parent().is_some_and(|user| match user.kind() {
-                Kind::Invoke => user.arguments().any(|it| it.is_keyword("")),
+                Kind::Invoke => {
+                    user.arguments().any(|it| it.is_keyword(""))
+                        && !repeaters(user).any(|it| it.is_loop() && self.loops.is_endless(it))
+                }
                 _ => matches!(last_segment(user.name()), "wraps" | "__name__"),
             })
         };

@@ -8,8 +8,8 @@ use super::entries::Entry;
 use super::{KNOWN, is_in};
 use crate::catalog::{Role, Words};
 use crate::dataflow;
-use crate::fix::Refusal;
-use crate::fix::loops::repeaters;
+use crate::fix::loops::{Frequency, repeaters};
+use crate::fix::{Refusal, try_reach};
 use crate::ir::{File, Kind, Node, last_segment};
 use crate::limits;
 
@@ -67,26 +67,47 @@ impl<'w> Code<'_, 'w> {
             .map_or(Ok(()), |it| Err(Refusal::ZoneChange(self.place(it))))
     }
 
+    /// Refuses code that anything but polling loops keeps running, through any chain of calls. A
+    /// scheduler's task is refused too: `AS_OF` in its loop would disagree with the run's own date.
+    pub fn ensure_only_polled(&self, site: Node<'w>) -> Result<(), Refusal> {
+        try_reach(site, |site| {
+            self.ensure_runs_with_function(site, Frequency::EachRound)?;
+            if self
+                .entry(site.root(), site)?
+                .is_some_and(|it| it != Entry::Environment)
+            {
+                return Err(Refusal::Service(self.place(site)));
+            }
+            let callers = self.program.callers(site.root());
+            Ok(callers
+                .iter()
+                .copied()
+                .filter(|it| !self.is_test(it.file))
+                .collect())
+        })
+    }
+
     /// Refuses code that a loop or a lambda in its own function keeps running.
-    pub fn ensure_runs_with_function(&self, site: Node<'w>) -> Result<(), Refusal> {
-        let consumes = |header: Node<'w>| {
-            let origins = header
-                .descendants()
-                .flat_map(|it| dataflow::values(self.program, it));
-            (origins.chain(header.descendants())).any(|it| self.program.plays(it, Role::Consumer))
-        };
+    pub fn ensure_runs_with_function(
+        &self,
+        site: Node<'w>,
+        frequency: Frequency,
+    ) -> Result<(), Refusal> {
         for repeater in repeaters(site) {
             let waits = || {
                 repeater
                     .descendants()
                     .any(|it| self.program.role(it) == Some(Role::Sleep))
             };
+            let consumes = |it| self.loops.consumes_stream(it);
+            let keeps_running = || {
+                self.loops.is_endless(repeater)
+                    || repeater.kind() == Kind::While && (waits() || consumes(repeater))
+                    || repeater.kind() == Kind::For && repeater.child(1).is_some_and(consumes)
+            };
             if repeater.kind() == Kind::Closure {
-                self.ensure_called_in_run(repeater)?;
-            } else if self.loops.is_endless(repeater)
-                || repeater.kind() == Kind::While && (waits() || consumes(repeater))
-                || repeater.kind() == Kind::For && repeater.child(1).is_some_and(consumes)
-            {
+                self.ensure_called_in_run(repeater, frequency)?;
+            } else if keeps_running() && !self.loops.allows(repeater, frequency) {
                 return Err(Refusal::Service(self.place(repeater)));
             }
         }
@@ -94,7 +115,11 @@ impl<'w> Code<'_, 'w> {
     }
 
     /// Refuses a lambda or a nested function that is given to something which may call it later.
-    pub fn ensure_called_in_run(&self, function: Node<'w>) -> Result<(), Refusal> {
+    pub fn ensure_called_in_run(
+        &self,
+        function: Node<'w>,
+        frequency: Frequency,
+    ) -> Result<(), Refusal> {
         let user = function
             .ancestors()
             .find(|it| it.kind() != Kind::Named)
@@ -126,9 +151,11 @@ impl<'w> Code<'_, 'w> {
                     .parent()
                     .filter(|call| call.kind() == Kind::Invoke && it.position() == 0)
                 {
-                    Some(call) if !call.is_within(function) => self.ensure_runs_with_function(call),
+                    Some(call) if !call.is_within(function) => {
+                        self.ensure_runs_with_function(call, frequency)
+                    }
                     Some(_) => Ok(()),
-                    None => self.ensure_called_in_run(it),
+                    None => self.ensure_called_in_run(it, frequency),
                 }
             })
     }

@@ -9,6 +9,7 @@ use super::entries::{AsOf, Entry};
 use super::render::replacement;
 use crate::catalog::Role;
 use crate::fix::eligibility::{Candidate, Chain};
+use crate::fix::loops::Frequency;
 use crate::fix::threading::{Family, Route, title};
 use crate::fix::{Refusal, try_reach};
 use crate::ir::{FileId, Kind, Node};
@@ -23,14 +24,28 @@ pub struct Threading<'w> {
 
 impl<'w> Threading<'w> {
     pub fn of(candidate: &Candidate<'w>, code: &Code<'_, 'w>) -> Result<Self, Refusal> {
+        Frequency::lowest(candidate, |it| Self::with_frequency(candidate, it, code))
+    }
+
+    fn with_frequency(
+        candidate: &Candidate<'w>,
+        frequency: Frequency,
+        code: &Code<'_, 'w>,
+    ) -> Result<Self, Refusal> {
         let mut threading = Self::default();
         for chain in &candidate.chains {
-            threading.add_chain(chain, &candidate.help, code)?;
+            if frequency == Frequency::EachRound {
+                code.ensure_only_polled(chain[chain.len() - 1])?;
+            }
+            threading.add_chain(chain, &candidate.help, frequency, code)?;
         }
         let mut entries = candidate.chains.iter().flat_map(|it| it.last());
         let unsafe_fixes = code.with_tests.is_some_and(|it| it.1.unsafe_fixes);
-        candidate
-            .ensure_one_reading_serves(|| entries.any(|it| code.may_repeat(*it)), unsafe_fixes)?;
+        candidate.ensure_may_share_reading(
+            frequency,
+            || entries.any(|it| code.may_repeat(*it)),
+            unsafe_fixes,
+        )?;
         Ok(threading)
     }
 
@@ -83,6 +98,7 @@ impl<'w> Threading<'w> {
         &mut self,
         chain: &Chain<'w>,
         help: &str,
+        frequency: Frequency,
         code: &Code<'_, 'w>,
     ) -> Result<(), Refusal> {
         let read = chain[0];
@@ -107,7 +123,7 @@ impl<'w> Threading<'w> {
                         .into(),
                 ));
             }
-            self.add_site(site, code)
+            self.add_site(site, frequency, code)
         };
         let mut family = add(read)?;
         for &site in &chain[1..] {
@@ -133,10 +149,11 @@ impl<'w> Threading<'w> {
     fn add_site(
         &mut self,
         site: Node<'w>,
+        frequency: Frequency,
         code: &Code<'_, 'w>,
     ) -> Result<Option<Rc<Family<'w>>>, Refusal> {
         let mut root = site.root();
-        code.ensure_runs_with_function(site)?;
+        code.ensure_runs_with_function(site, frequency)?;
         // A default is computed once, where the function is defined.
         if root.parameters().any(|it| site.is_within(it)) {
             return Err(Refusal::Initialiser(code.place(site)));
@@ -155,9 +172,16 @@ impl<'w> Threading<'w> {
             self.route.sites.insert(site, as_of);
             if as_of == Some(AsOf::Date) && replacement(site, AsOf::Date, code).is_none() {
                 return Err(Refusal::other_as_of(code.place(root)));
+            } else if as_of.is_some() && frequency == Frequency::EachRound {
+                // An as-of that is in scope may be as old as the service.
+                return Err(Refusal::Service(code.place(site)));
             } else if as_of.is_some() {
                 return Ok(None);
-            } else if code.loops.follows_standard_input(site) {
+            } else if code.loops.starts_round(site, frequency)
+                // A nested function may be called in a loop of the one whose as-of it would capture.
+                || frequency == Frequency::EachRound && code.enclosing(root).is_some()
+                || code.loops.follows_standard_input(site)
+            {
                 self.route.rounds.insert(site);
                 return Ok(None);
             } else if let Some(entry) = code.entry(root, site)? {
@@ -182,9 +206,9 @@ impl<'w> Threading<'w> {
                 .filter(|it| it.root() != root)
             {
                 if !mention.is_call() {
-                    code.ensure_called_in_run(*mention)?;
+                    code.ensure_called_in_run(*mention, frequency)?;
                 }
-                code.ensure_runs_with_function(*mention)?;
+                code.ensure_runs_with_function(*mention, frequency)?;
             }
             root = outer;
         }
@@ -198,7 +222,7 @@ impl<'w> Threading<'w> {
             return Err(Refusal::other_as_of(other));
         }
         for call in family.inner_calls() {
-            code.ensure_runs_with_function(call)?;
+            code.ensure_runs_with_function(call, frequency)?;
             if call
                 .root()
                 .descendants()

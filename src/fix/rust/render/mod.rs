@@ -51,7 +51,9 @@ pub fn render<'w>(threading: &Threading<'w>, code: &Code<'_, 'w>) -> Edits {
     renderer.bind_queries();
     for &site in threading.route.sites.keys() {
         renderer.replace_read(site);
-        renderer.move_into_closures(site);
+        if !threading.route.rounds.contains(&site) {
+            renderer.move_into_closures(site);
+        }
     }
     for (call, clock) in renderer.wanted.clone() {
         let edits = renderer.argument(call, clock, renderer.as_of(call));

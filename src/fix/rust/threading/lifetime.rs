@@ -6,16 +6,20 @@ use std::collections::BTreeSet;
 use super::code::Code;
 use crate::catalog::{Fact, Role, Words};
 use crate::dataflow::{self, Edge, Point, Step, Use};
-use crate::fix::loops::repeaters;
+use crate::fix::loops::{Frequency, repeaters};
 use crate::fix::refusal::Refusal;
 use crate::fix::try_reach;
 use crate::ir::{Kind, Node, last_segment};
 
 impl<'w> Code<'_, 'w> {
     /// Refuses code that a service's loop or handler runs, through any chain of calls.
-    pub fn ensure_outside_service(&self, site: Node<'w>) -> Result<(), Refusal> {
+    pub fn ensure_outside_service(
+        &self,
+        site: Node<'w>,
+        frequency: Frequency,
+    ) -> Result<(), Refusal> {
         try_reach(site, |site| {
-            self.ensure_runs_with_function(site)?;
+            self.ensure_runs_with_function(site, frequency)?;
             match self.family(site.root()) {
                 Ok(family) if self.loops.is_endless_recursion(site.root(), &family.calls) => {
                     Err(Refusal::Service(self.workspace.place(site.root())))
@@ -28,12 +32,16 @@ impl<'w> Code<'_, 'w> {
     }
 
     /// Refuses code that a loop or closure in its own function keeps running.
-    pub fn ensure_runs_with_function(&self, site: Node<'w>) -> Result<(), Refusal> {
+    pub fn ensure_runs_with_function(
+        &self,
+        site: Node<'w>,
+        frequency: Frequency,
+    ) -> Result<(), Refusal> {
         try_reach(site, |site| match repeaters(site).next() {
             None => Ok(Vec::new()),
             Some(closure) if closure.kind() == Kind::Closure => self.places_of(closure),
-            Some(repetition) if self.loops.is_endless(repetition) => {
-                Err(Refusal::Service(self.workspace.place(repetition)))
+            Some(it) if self.loops.is_endless(it) && !self.loops.allows(it, frequency) => {
+                Err(Refusal::Service(self.workspace.place(it)))
             }
             Some(repetition) => Ok(vec![repetition]),
         })

@@ -12,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use crate::fix::eligibility::{Candidate, Chain};
+use crate::fix::loops::Frequency;
 use crate::fix::refusal::Refusal;
 use crate::fix::rust::workspace::packages::TargetKind;
 use crate::fix::splice::is_balanced;
@@ -36,10 +37,18 @@ pub struct Threading<'w> {
 
 impl<'w> Threading<'w> {
     pub fn of(candidate: &Candidate<'w>, code: &Code<'_, 'w>) -> Result<Self, Refusal> {
+        Frequency::lowest(candidate, |it| Self::with_frequency(candidate, it, code))
+    }
+
+    fn with_frequency(
+        candidate: &Candidate<'w>,
+        frequency: Frequency,
+        code: &Code<'_, 'w>,
+    ) -> Result<Self, Refusal> {
         let mut threading = Self::default();
         let mut chains = candidate.chains.clone();
         for read in &candidate.sql_reads {
-            code.ensure_outside_service(read.string)?;
+            code.ensure_outside_service(read.string, frequency)?;
             code.ensure_editable(read.string)?;
             let help = candidate.help.clone();
             let query = (code.query(read)).map_err(|because| Refusal::Unbound { help, because })?;
@@ -47,7 +56,7 @@ impl<'w> Threading<'w> {
             threading.queries.insert((read.string, read.span), query);
         }
         for chain in &chains {
-            threading.add_chain(chain, code)?;
+            threading.add_chain(chain, frequency, code)?;
         }
         let may_repeat = || {
             chains
@@ -55,11 +64,17 @@ impl<'w> Threading<'w> {
                 .flat_map(|it| it.last())
                 .any(|it| code.may_repeat(*it))
         };
-        candidate.ensure_one_reading_serves(may_repeat, code.options.unsafe_fixes)?;
+        candidate.ensure_may_share_reading(frequency, may_repeat, code.options.unsafe_fixes)?;
         let splits = candidate.splits.iter().cloned();
         threading.splits = splits.map(|it| (it.declaration, it.real_uses)).collect();
         threading.ensure_api_may_change(code)?;
-        Ok(threading)
+        // A library on its own must not come to read the environment of whoever uses it.
+        match threading.route.rounds.first() {
+            Some(&site) if frequency == Frequency::EachRound && !threading.serves_program(code) => {
+                Err(Refusal::Service(code.workspace.place(site)))
+            }
+            _ => Ok(threading),
+        }
     }
 
     pub fn merged(&self, other: &Self) -> Self {
@@ -99,23 +114,28 @@ impl<'w> Threading<'w> {
 
     /// Below the place of the finding only this chain's calls need the as-of: a helper's other
     /// callers are judged on their own. Above it, all do.
-    fn add_chain(&mut self, chain: &Chain<'w>, code: &Code<'_, 'w>) -> Result<(), Refusal> {
+    fn add_chain(
+        &mut self,
+        chain: &Chain<'w>,
+        frequency: Frequency,
+        code: &Code<'_, 'w>,
+    ) -> Result<(), Refusal> {
         let Some((&read, &entry)) = chain.first().zip(chain.last()) else {
             return Ok(());
         };
         let is_asked_each_time = matches!(code.as_of_at(read), Ok(Some(it)) if it.keeps_running);
         if !is_asked_each_time {
             for &site in chain {
-                code.ensure_runs_with_function(site)?;
+                code.ensure_runs_with_function(site, frequency)?;
             }
-            code.ensure_outside_service(entry)?;
+            code.ensure_outside_service(entry, frequency)?;
         }
         ensure_checkable(read, code)?;
         if !self.queries.values().any(|it| it.call == read) {
             ensure_replaceable(read, code)?;
         }
         for link in chain.windows(2) {
-            let Some(family) = self.add_site(link[0], code)? else {
+            let Some(family) = self.add_site(link[0], frequency, code)? else {
                 return Ok(());
             };
             if !family.calls.contains(&link[1]) {
@@ -126,7 +146,7 @@ impl<'w> Threading<'w> {
             }
         }
         try_reach(entry, |site| {
-            let family = self.add_site(site, code)?;
+            let family = self.add_site(site, frequency, code)?;
             Ok(family.map_or_else(Vec::new, |it| it.calls_outside_tests.clone()))
         })
     }
@@ -135,17 +155,27 @@ impl<'w> Threading<'w> {
     fn add_site(
         &mut self,
         site: Node<'w>,
+        frequency: Frequency,
         code: &Code<'_, 'w>,
     ) -> Result<Option<Rc<Family<'w>>>, Refusal> {
         code.ensure_editable(site)?;
         let (root, as_of) = (site.root(), code.as_of_at(site)?);
+        // An as-of that is in scope may be as old as the service.
+        if frequency == Frequency::EachRound && as_of.as_ref().is_some_and(|it| !it.keeps_running) {
+            return Err(Refusal::Service(code.workspace.place(site)));
+        }
         let has_one = as_of.is_some();
         self.route.sites.insert(site, as_of);
         if has_one {
             return Ok(None);
         }
+        // The function that reads the environment goes at the top level of the file.
         let is_at_top = root.function().is_some_and(|it| it.home == Builder::TOP);
-        if is_at_top && code.loops.follows_standard_input(site) {
+        let starts_round = code.loops.starts_round(site, frequency);
+        if starts_round && !is_at_top {
+            return Err(Refusal::Service(code.workspace.place(site)));
+        }
+        if starts_round || is_at_top && code.loops.follows_standard_input(site) {
             code.signature(root)?;
             self.route.rounds.insert(site);
             return Ok(None);
@@ -162,17 +192,23 @@ impl<'w> Threading<'w> {
         Ok(Some(family))
     }
 
+    /// A route that starts in a loop need not reach the program that runs the loop.
+    fn serves_program(&self, code: &Code<'_, 'w>) -> bool {
+        let (workspace, route) = (code.workspace, &self.route);
+        let membership = |it: &Node| workspace.editable(*it).membership;
+        let users = workspace.with_dependents(route.rounds.iter().map(|it| membership(it).package));
+        let targets = users.iter().flat_map(|&it| &workspace.packages[it].targets);
+        let mut kinds =
+            (route.sites.keys().map(|it| membership(it).kind)).chain(targets.map(|it| it.kind));
+        kinds.any(|it| it == TargetKind::Program)
+    }
+
     /// A library that cannot be published and that serves one of the workspace's programs has no
     /// users but those in sight.
     fn ensure_api_may_change(&self, code: &Code<'_, 'w>) -> Result<(), Refusal> {
-        let mut roots = self
-            .route
-            .sites
-            .keys()
-            .map(|it| code.workspace.editable(*it).membership.kind);
-        let serves_program = roots.any(|it| it == TargetKind::Program);
         for root in self.exported(code) {
-            let is_internal = serves_program && !code.workspace.package(root).is_publishable;
+            let is_internal =
+                self.serves_program(code) && !code.workspace.package(root).is_publishable;
             if !is_internal && !code.options.allow_api_changes {
                 return Err(Refusal::Exported(title(root)));
             }
