@@ -3,7 +3,7 @@
 use super::time::{self, Reading, Time};
 use super::{Facts, names};
 use crate::catalog::{Fact, Role, Topic, Topics};
-use crate::dataflow::{self, Edge, Point, Step, Use};
+use crate::dataflow::{self, Edge, Point, Step};
 use crate::ir::{FunctionRole, Kind, Node, Operator};
 use crate::limits;
 use crate::resolve::{Program, Target, reads_after, writes_before};
@@ -416,90 +416,4 @@ pub fn completes_date<'a>(facts: &Facts<'_, 'a>, year: Node<'a>, call: Node<'a>)
         && program.topics(year.name()).has(Topic::Day)
         && names::of_callee(program, call).has(Topic::Instant | Topic::Time)
         && month.is_some_and(|it| time::reading(facts, it) == Reading::No)
-}
-
-/// Whether the function is the system's version of a clock that has another in production.
-pub fn is_replaceable_clock<'a>(facts: &Facts<'_, 'a>, root: Node<'a>) -> bool {
-    let program = facts.program;
-    let mut rivals =
-        (program.overridden(root).into_iter()).flat_map(|it| program.overrides(it).to_vec());
-    rivals.any(|rival| {
-        rival != root
-            && rival.parameters().count() <= 1
-            && dataflow::results(rival).all(|it| time::reading(facts, it) != Reading::Yes)
-            && program
-                .owner_of(rival)
-                .is_some_and(|it| program.is_used(it))
-    })
-}
-
-/// Whether every caller of the function that gives a new object's field its first value goes on to
-/// set that field itself, as in `Invoice::new().issued(day)`, or there is no caller.
-pub fn is_always_overwritten<'a>(program: &Program<'a>, factory: Node<'a>, field: &'a str) -> bool {
-    let sets_field = |node: Node<'a>| {
-        let is_write = |it: Node| {
-            it.name() == field
-                && (it.kind() == Kind::Named || it.kind() == Kind::Field && it.is_target())
-        };
-        let is_given = |it: Node<'a>| {
-            it.parent()
-                .and_then(Node::last_child)
-                .filter(|_| it.kind() == Kind::Field)
-                .or(it.child(0))
-        };
-        let takes_argument = |it: Node<'a>| {
-            is_given(it).is_some_and(|it| {
-                it.descendants()
-                    .any(|it| it.variable().is_some() && it.name() != "self")
-            })
-        };
-        is_write(node)
-            || program.callees(node).iter().any(|it| {
-                it.root
-                    .descendants()
-                    .any(|it| is_write(it) && takes_argument(it))
-            })
-    };
-    let is_overwritten = |call: &Node<'a>| {
-        let is_unconditional = |it: Node<'a>| {
-            (it.ancestors().take_while(|around| !call.is_within(*around)))
-                .all(|it| !matches!(it.kind(), Kind::Branch | Kind::Arm))
-        };
-        let (points, _) =
-            dataflow::forward_slice(program, Point::new(*call), |point, step| match step {
-                Step::Use(Use::Library(method)) | Step::Move(_, Edge::Passed(method))
-                    if method.receiver() == Some(point.node) =>
-                {
-                    vec![Step::Move(point.at(method), Edge::Plain)]
-                }
-                Step::Move(_, Edge::Plain | Edge::Assigned) => vec![step],
-                _ => Vec::new(),
-            });
-        let users = points.iter().filter_map(|it| it.node.parent());
-        let mut setters = users.filter(|it| is_unconditional(*it));
-        setters.any(|it| match it.kind() {
-            Kind::Record => it.children().any(|it| it.is_keyword(field)),
-            Kind::Field | Kind::Method => sets_field(it),
-            _ => false,
-        })
-    };
-    let callers = program.callers(factory);
-    !callers.is_empty() && callers.iter().all(is_overwritten)
-}
-
-/// Whether a function has callers, and each of them gives a value to the parameter with this pattern.
-pub fn is_always_given<'a>(program: &Program<'a>, pattern: Node<'a>) -> bool {
-    let root = pattern.root();
-    let Some(parameter) = pattern.parent().filter(|it| it.parent() == Some(root)) else {
-        return false;
-    };
-    let gives = |&call: &Node<'a>| {
-        call.is_call()
-            && program
-                .target_of(call, root)
-                .argument(call, parameter)
-                .is_some()
-    };
-    let callers = program.callers(root);
-    !callers.is_empty() && callers.iter().all(gives) && program.possible_callers(root).is_empty()
 }

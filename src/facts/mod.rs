@@ -11,6 +11,7 @@ pub mod jobs;
 pub mod lengths;
 mod modes;
 mod names;
+mod overwrites;
 pub mod queries;
 pub mod selections;
 mod shell;

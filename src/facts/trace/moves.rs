@@ -8,6 +8,7 @@ use crate::facts::defaults::{self, Preferred};
 use crate::facts::evidence::End;
 use crate::facts::input::{self, Input};
 use crate::facts::names;
+use crate::facts::overwrites;
 use crate::facts::time::Time;
 use crate::ir::{FunctionRole, Kind, Node, Operator};
 use crate::limits;
@@ -63,7 +64,7 @@ pub fn moved<'a>(walk: &mut Walk<'_, '_, 'a>, from: State<'a>, to: Point<'a>, ed
             };
             match standing_in(walk, from, &rivals) {
                 Some(_)
-                    if edge == Edge::Defaulted && defaults::is_always_given(program, to.node) =>
+                    if edge == Edge::Defaulted && overwrites::is_always_given(program, to.node) =>
                 {
                     return walk.end(from, node, End::Overwritten);
                 }
@@ -239,7 +240,7 @@ fn result<'a>(walk: &mut Walk<'_, '_, 'a>, from: State<'a>, to: Point<'a>) -> Op
         state,
         &defaults::rivals(facts.program, from.node(), root, Edge::Result),
     )?;
-    if state.value.is_pure && defaults::is_replaceable_clock(facts, root) {
+    if state.value.is_pure && overwrites::is_replaceable_clock(facts, root) {
         walk.harmless(state, Reason::Injected);
         return None;
     }

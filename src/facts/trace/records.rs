@@ -7,7 +7,7 @@ use crate::dataflow::{self, Point};
 use crate::facts::evidence::End;
 use crate::facts::input::{self, Input};
 use crate::facts::time::Time;
-use crate::facts::{counts, defaults, names};
+use crate::facts::{counts, defaults, names, overwrites};
 use crate::ir::{FunctionRole, Kind, Node};
 use crate::resolve::{Program, TypeRef};
 
@@ -51,7 +51,7 @@ fn in_field<'a>(
                 || write
                     .function()
                     .is_some_and(|it| it.role == FunctionRole::Constructor));
-        if is_first_value && defaults::is_always_overwritten(program, write.root(), name) {
+        if is_first_value && overwrites::is_always_overwritten(program, write.root(), name) {
             walk.end(state, write, End::Overwritten);
             return None;
         }
