@@ -3,6 +3,7 @@
 use crate::catalog::{Topic, Topics};
 use crate::ir::{Kind, Node};
 use crate::limits;
+use crate::lower::strings::has_minutes;
 use crate::resolve::Program;
 
 fn texts(node: Node<'_>) -> impl Iterator<Item = &str> + Clone {
@@ -103,7 +104,7 @@ pub fn is_day_pattern(pattern: &str) -> bool {
     let is_day = |text: &str| {
         let has_date =
             has(text, &["%Y", "%F", "yyyy", "YYYY"]) || has(text, &["%m"]) && has(text, &["%d"]);
-        has_date && !has(text, &["%M", "%R", "%T", "%X", "%s", "mm", "MI"])
+        has_date && !has_minutes(text) && !has(text, &["mm", "MI"])
     };
     // `%Y/%m/%d %H:%M` is a moment, written with slashes.
     let folders = pattern

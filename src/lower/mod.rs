@@ -9,6 +9,7 @@ mod rust;
 mod scala;
 mod shell;
 pub mod sql;
+pub mod strings;
 mod templates;
 mod trees;
 

@@ -1,6 +1,6 @@
 //! A crontab as a script of its commands.
 
-use super::commands::is_known;
+use super::classes::is_known;
 
 pub fn is_crontab(path: &str) -> bool {
     let path = path.to_ascii_lowercase();

@@ -3,6 +3,7 @@
 use tree_sitter::Node as Syntax;
 
 use super::words::spelled;
+use crate::lower::strings::has_minutes;
 use crate::lower::trees::descendants;
 
 pub fn is_date(command: &str) -> bool {
@@ -47,7 +48,7 @@ pub fn clock(arguments: &[Syntax], text: &str) -> Option<&'static str> {
         } else if word.starts_with("-v") {
             is_past |= word.starts_with("-v-");
         } else if let Some(format) = word.strip_prefix('+') {
-            is_day = names_day(format);
+            is_day = !has_minutes(format);
         }
     }
     Some(name(is_day, is_past))
@@ -58,7 +59,7 @@ pub fn printed_clock(words: &[String]) -> Option<&'static str> {
     let at = words.iter().position(|it| it.starts_with("%("))?;
     let (format, _) = words[at]["%(".len()..].split_once(")T")?;
     let is_present = words.get(at + 1).is_none_or(|it| it == "-1");
-    is_present.then(|| name(names_day(format), false))
+    is_present.then(|| name(!has_minutes(format), false))
 }
 
 /// `find -mtime -1` lists the files of the last day. `-mtime +30` is how old ones are cleared away.
@@ -72,18 +73,11 @@ pub fn recent_files(words: &[String]) -> Option<&'static str> {
 /// The clock that a one-line program prints.
 pub fn inline_clock(code: &str) -> &'static str {
     let is_day = match code.contains('%') {
-        true => names_day(code),
+        true => !has_minutes(code),
         // asof: allow(relative-date-filter): `date()` is a text to search for, and no SQL that is run
         false => code.contains("today") || code.contains("date()"),
     };
     name(is_day, code.contains(")-") || code.contains(" - "))
-}
-
-/// Whether a format of `strftime` is no finer than an hour.
-fn names_day(format: &str) -> bool {
-    let fields = format.split('%').skip(1);
-    let mut fields = fields.filter_map(|it| it.chars().find(char::is_ascii_alphabetic));
-    !fields.any(|it| "MSsTRXNcr".contains(it))
 }
 
 fn name(is_day: bool, is_past: bool) -> &'static str {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::commands::has_schedule;
+use super::classes::has_schedule;
 use super::{Home, Lowerer, reads_clock};
 use crate::ir::{Builder, File, Kind, Language, Node};
 use crate::lower::sql::{Joined, whole_string};

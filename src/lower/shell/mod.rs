@@ -4,6 +4,7 @@
 //! `Shell.job.period`; `lints/models/shell` says what they mean. Only what a time can flow through
 //! is built.
 
+mod classes;
 mod commands;
 mod crontab;
 mod date;
@@ -17,6 +18,7 @@ use rustc_hash::FxHashMap;
 use tree_sitter::Node as Syntax;
 
 use super::keys::Format;
+use super::strings::with_plain_quotes;
 use super::templates::{self, Mask};
 use super::{Lowered, Origin, keys, line_at, top_level, trees};
 use crate::ir::keys::Keys;
@@ -87,7 +89,7 @@ pub fn lower(text: &str, origin: &Origin) -> Lowered {
         lowerer.has_sources = !imports.is_empty();
         lowerer.is_scheduled = is_scheduled;
         lowerer.is_entry = is_scheduled || lowerer.is_wrapper(root);
-        lowerer.does_chores = commands::is_chore_script(&origin.path);
+        lowerer.does_chores = classes::is_chore_script(&origin.path);
         lowerer.templated = Some(text);
         statements = lowerer.statements(root);
         statements.extend(lowerer.leave_variables());
@@ -122,7 +124,9 @@ fn unparsed_date(root: Syntax, code: &str) -> Option<usize> {
 
 /// The JSON in a script's strings, which is how a connector is often set up, and its `-Dkey=value`.
 fn posted_settings(root: Syntax, text: &str) -> Keys {
-    let text = &*unescaped(text);
+    // A stray quote must not turn those of the later lines inside out.
+    let lines = text.split_inclusive('\n');
+    let text = &*String::from_iter(lines.map(|it| with_plain_quotes(it, "\\\"")));
     let setting = |it: Syntax| {
         let is_margin = |it: char| "'\"".contains(it) || it.is_whitespace();
         let written = text[it.byte_range()].trim_matches(is_margin);
@@ -149,16 +153,6 @@ fn posted_settings(root: Syntax, text: &str) -> Keys {
         ))
     };
     keys::of_parts(text, trees::descendants(root).filter_map(setting))
-}
-
-/// Turns each `\"key\"` into ` "key" `, so that every offset holds.
-fn unescaped(text: &str) -> String {
-    let line = |line: &str| {
-        let mut quotes = [" \"", "\" "].into_iter().cycle();
-        let parts = line.split("\\\"").map(str::to_owned);
-        parts.reduce(|all, it| all + quotes.next().unwrap_or_default() + &it)
-    };
-    text.split_inclusive('\n').filter_map(line).collect()
 }
 
 #[derive(Clone, Copy)]

@@ -21,6 +21,7 @@ use super::words::WORDS;
 use crate::ir::Span;
 use crate::ir::statement::Arm;
 use crate::limits;
+use crate::lower::strings::with_plain_quotes;
 use blocks::Blocks;
 use clauses::Piece;
 use jinja::Jinja;
@@ -71,7 +72,7 @@ impl Reader<'_> {
         let is_statement = starts_like_statement(content)
             && content.split_whitespace().any(names_table)
             && WORDS.may_matter(content)
-            && likeness(&with_single_quotes(content)) == Likeness::Statement;
+            && likeness(&with_plain_quotes(content, "''")) == Likeness::Statement;
         if !is_statement || self.depth >= limits::SQL_NESTING {
             return None;
         }
@@ -89,7 +90,7 @@ impl Reader<'_> {
         let tags = tags::find(text);
         let mut code = lexer::mask(text, &tags);
         if is_in_string {
-            code = with_single_quotes(&code);
+            code = with_plain_quotes(&code, "''");
         }
         let lexed = lexer::lex(&code);
         // A Jinja string may hold half of a SQL string.
@@ -156,13 +157,4 @@ impl Reader<'_> {
         };
         key(a).is_some() && key(a) == key(b)
     }
-}
-
-/// Within a string, `''a''` is the string `'a'`. Spaces take the place of the outer quotes.
-fn with_single_quotes(content: &str) -> String {
-    let quotes = [" '", "' "].into_iter().cycle();
-    let mut parts = content.split("''");
-    let first = parts.next().unwrap_or_default();
-    let rest = quotes.zip(parts).flat_map(|(quote, part)| [quote, part]);
-    std::iter::once(first).chain(rest).collect()
 }
