@@ -5,7 +5,7 @@
   description: Find clock uses that would change the output of a replay. Builds asof from source.
   language: rust
   entry: asof check --force-exclude
-  files: '(?i)(\.(rs|py|ipynb|java|scala|sc|sh|bash|ksh|zsh|cron|crontab|sql|sqlx|hql|cql|ksql|bqsql|ddl|psql|pgsql|tsql|plsql|pks|pkb|pck|pls|prc|fnc|trg|tps|tpb|vw|yaml|yml|json|toml|properties|tf|tfvars|hcl|conf|hocon|logstash)(\.(j2|jinja|jinja2|tpl|tmpl|tftpl))?|(crontab|\.cron)\.(txt|j2)|(^|/)[^./]+)$'
+  files: '(?i)(\.(rs|py|ipynb|java|scala|sc|sh|bash|ksh|zsh|cron|crontab|sql|sqlx|hql|cql|ksql|bqsql|ddl|psql|pgsql|tsql|plsql|pks|pkb|pck|pls|prc|fnc|trg|tps|tpb|vw|yaml|yml|json|toml|properties|tf|tfvars|hcl|conf|hocon|logstash)(\.(j2|jinja|jinja2|tpl|tmpl|tftpl))?|(crontab|\.cron)(\.txt)?(\.j2)?|\.mk|(^|/)[^./]+)$'
   require_serial: true
 
 - id: asof-system
@@ -13,7 +13,7 @@
   description: Find clock uses that would change the output of a replay. Uses the asof on PATH.
   language: system
   entry: asof check --force-exclude
-  files: '(?i)(\.(rs|py|ipynb|java|scala|sc|sh|bash|ksh|zsh|cron|crontab|sql|sqlx|hql|cql|ksql|bqsql|ddl|psql|pgsql|tsql|plsql|pks|pkb|pck|pls|prc|fnc|trg|tps|tpb|vw|yaml|yml|json|toml|properties|tf|tfvars|hcl|conf|hocon|logstash)(\.(j2|jinja|jinja2|tpl|tmpl|tftpl))?|(crontab|\.cron)\.(txt|j2)|(^|/)[^./]+)$'
+  files: '(?i)(\.(rs|py|ipynb|java|scala|sc|sh|bash|ksh|zsh|cron|crontab|sql|sqlx|hql|cql|ksql|bqsql|ddl|psql|pgsql|tsql|plsql|pks|pkb|pck|pls|prc|fnc|trg|tps|tpb|vw|yaml|yml|json|toml|properties|tf|tfvars|hcl|conf|hocon|logstash)(\.(j2|jinja|jinja2|tpl|tmpl|tftpl))?|(crontab|\.cron)(\.txt)?(\.j2)?|\.mk|(^|/)[^./]+)$'
   require_serial: true
 
 - id: asof-wheel
@@ -21,5 +21,5 @@
   description: Find clock uses that would change the output of a replay. Builds and installs the wheel.
   language: python
   entry: asof check --force-exclude
-  files: '(?i)(\.(rs|py|ipynb|java|scala|sc|sh|bash|ksh|zsh|cron|crontab|sql|sqlx|hql|cql|ksql|bqsql|ddl|psql|pgsql|tsql|plsql|pks|pkb|pck|pls|prc|fnc|trg|tps|tpb|vw|yaml|yml|json|toml|properties|tf|tfvars|hcl|conf|hocon|logstash)(\.(j2|jinja|jinja2|tpl|tmpl|tftpl))?|(crontab|\.cron)\.(txt|j2)|(^|/)[^./]+)$'
+  files: '(?i)(\.(rs|py|ipynb|java|scala|sc|sh|bash|ksh|zsh|cron|crontab|sql|sqlx|hql|cql|ksql|bqsql|ddl|psql|pgsql|tsql|plsql|pks|pkb|pck|pls|prc|fnc|trg|tps|tpb|vw|yaml|yml|json|toml|properties|tf|tfvars|hcl|conf|hocon|logstash)(\.(j2|jinja|jinja2|tpl|tmpl|tftpl))?|(crontab|\.cron)(\.txt)?(\.j2)?|\.mk|(^|/)[^./]+)$'
   require_serial: true

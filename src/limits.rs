@@ -168,6 +168,12 @@ pub const KEY_NESTING: usize = 100;
 /// The longest tag of a template that is hidden from a parser.
 pub const TAG_BYTES: usize = 1000;
 
+/// How deep the references in a Makefile are followed.
+pub const MAKE_NESTING: usize = 20;
+
+/// How many members of an object in JavaScript are passed over because they are no JSON.
+pub const COMPUTED_MEMBERS: usize = 64;
+
 /// How deep the shell's commands and expansions are followed.
 pub const SHELL_NESTING: usize = 500;
 

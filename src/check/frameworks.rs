@@ -11,6 +11,7 @@ use crate::facts::trace::Flow;
 use crate::facts::{Facts, templating};
 use crate::ir::statement::Object;
 use crate::ir::{File, Kind, Node};
+use crate::lower::languages;
 
 /// `lints/advice.toml` says when each applies.
 #[derive(Deserialize)]
@@ -26,6 +27,8 @@ struct Advice {
     microbatch: String,
     sqlmesh: String,
     airflow: String,
+    makefile: String,
+    workflow: String,
 }
 
 static ADVICE: LazyLock<Advice> = LazyLock::new(|| catalog::table("lints/advice.toml"));
@@ -51,6 +54,11 @@ pub fn advice<'a>(
     places: &Places,
 ) -> Vec<&'a str> {
     let program = facts.program;
+    match &*flow.entry.file.path {
+        path if languages::is_makefile(path) => return vec![&ADVICE.makefile],
+        path if languages::is_workflow(path) => return vec![&ADVICE.workflow],
+        _ => {}
+    }
     let of_sink = program.model(flow.end).and_then(|it| it.help.as_deref());
     let of_model = of_sink.or(flow.model.help.as_deref());
     let of_language = || {

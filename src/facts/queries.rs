@@ -269,8 +269,14 @@ fn row_input<'a>(facts: &Facts<'_, 'a>, statement: StatementRef<'a>) -> Input {
             .flat_map(|it| &it.terms)
             .any(|it| it.is_parameter() || it.kind == TermKind::Template)
     };
+    // `insert into a select 1 where not exists (select * from a)` reads only to seed a table once.
+    let only_seeds = || {
+        statement.verb == Verb::Insert
+            && statement.sources().all(|it| Some(it) == statement.target)
+            && (facts.tables.outputs(statement)).all(|it| it.1.columns().next().is_none())
+    };
     match (statement.string(), statement.verb) {
-        _ if statement.sources().next().is_some() => Input::Yes,
+        _ if statement.sources().next().is_some() && !only_seeds() => Input::Yes,
         (None, Verb::Insert) if !has_parameters() && statement.routine().is_none() => Input::No,
         (None, Verb::Insert | Verb::Select) => Input::Unknown,
         (None, _) => Input::Yes,

@@ -2,17 +2,50 @@
 //! commands that it runs, so the kind of command stands for the job and its input.
 
 use super::Facts;
-use super::evidence::End;
+use super::evidence::{End, Readers};
 use super::input::Input;
 use super::jobs::Standing;
-use super::tables::Verb;
+use super::tables::{Filled, Verb};
 use super::time::Time;
 use super::trace::Flow;
-use crate::catalog::{Level, Reason, Topic, Topics};
+use crate::catalog::{Level, Reason, Topic, Topics, columns};
 use crate::ir::{Kind, Language, Node, WATCHED_COMMAND};
+use crate::lower::languages;
 
 /// Completes the evidence of a flow that ends at `at`, if that is in a script or a command line.
 pub fn describe<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
+    if is_unfilled_default(facts, flow, at) || marks_the_run(flow) {
+        flow.evidence.ceiling = Level::Note;
+    }
+    by_command(facts, flow, at);
+    // `make DAY=..` overrides any variable, and nothing shows whether the job's user knows that.
+    if languages::is_makefile(&at.file.path) {
+        flow.evidence.job = flow.evidence.job.max(Standing::Unknown);
+    }
+}
+
+/// A script or a manifest sets up a service's database as often as a pipeline's. A column's default
+/// there is a load time only if a job is seen to put input into the table.
+fn is_unfilled_default<'a>(facts: &Facts<'_, 'a>, flow: &Flow<'a>, at: Node<'a>) -> bool {
+    let it = &flow.evidence;
+    matches!(at.file.language, Language::Shell | Language::Config)
+        && (facts.tables.column_of(at)).is_some_and(|it| it.filled == Filled::Default)
+        && it.readers != Readers::Deciding
+        && (it.job != Standing::Pipeline || it.input != Input::Yes)
+}
+
+/// In a column that holds no time, the bare moment of the run only makes a value unique:
+/// `marker = 'run_$(date +%s)'`.
+fn marks_the_run(flow: &Flow) -> bool {
+    let column = flow.column.or(flow.compared_column);
+    flow.steps[0].node.name() == "Shell.clock.now"
+        && flow.evidence.time == Time::Present
+        && !flow.evidence.is_day
+        && flow.evidence.query.is_some()
+        && column.is_some_and(|it| !columns::mentions_time(it))
+}
+
+fn by_command<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
     let read = flow.steps[0].node.name();
     let is_script = at.file.language == Language::Shell;
     // A query that stores nothing is as often there to watch a database as to feed a job.
@@ -41,7 +74,7 @@ pub fn describe<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
     }
     let it = &mut flow.evidence;
     if !read.starts_with(crate::ir::SQL) {
-        it.is_day = !read.starts_with("Shell.clock.");
+        it.is_day |= !read.starts_with("Shell.clock.");
     }
     let argument = at.name().strip_prefix("Shell.");
     let Some((command, part)) = argument.and_then(|it| it.split_once('.')) else {
@@ -62,16 +95,19 @@ pub fn describe<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
         _ if is_script => Standing::Unknown,
         _ => it.job.max(Standing::Unknown),
     };
-    if part == "output" {
+    if matches!(part, "output" | "label") {
         it.labels |= Topic::Location;
     }
     // The bare moment of the run nearly always tells one run from another.
     let is_moment = !it.is_day && it.time != Time::Cutoff;
-    if command == "entry" || is_moment && part != "period" && (command, part) != ("job", "output") {
+    if command == "entry"
+        || part == "label"
+        || is_moment && part != "period" && (command, part) != ("job", "output")
+    {
         it.ceiling = Level::Note;
     }
     // Yesterday names an output as today does.
-    if matches!(part, "output" | "row") {
+    if matches!(part, "output" | "label" | "row") {
         it.time = Time::Present;
     }
 }

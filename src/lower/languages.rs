@@ -31,6 +31,10 @@ pub fn language_of(path: &str) -> Option<Language> {
     if shell::is_crontab(path) {
         return Some(Language::Shell);
     }
+    // As with any configuration, only the content shows whether it has to do with a pipeline.
+    if is_makefile(path) {
+        return Some(Language::Config);
+    }
     let ending = ending(path)?;
     let mut languages = ENDINGS.into_iter();
     let found = languages.find(|it| it.1.split(' ').any(|it| it == ending));
@@ -40,6 +44,18 @@ pub fn language_of(path: &str) -> Option<Language> {
         // The other front ends cannot see through a template.
         language => language.filter(|_| without_template(path) == path),
     }
+}
+
+pub fn is_makefile(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    matches!(name, "Makefile" | "makefile" | "GNUmakefile") || name.ends_with(".mk")
+}
+
+/// Whether it is a workflow of GitHub Actions.
+pub fn is_workflow(path: &str) -> bool {
+    let mut folders = path.rsplit('/').skip(1);
+    (folders.next(), folders.next()) == (Some("workflows"), Some(".github"))
+        && keys::Format::of(path) == Some(keys::Format::Yaml)
 }
 
 /// The ending under which a file of code in another language is counted.

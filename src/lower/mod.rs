@@ -48,11 +48,12 @@ pub fn lower(language: Language, text: &str, origin: &Origin) -> Lowered {
         Language::Java => java::lower(text, origin),
         Language::Scala => scala::lower(text, origin),
         Language::Shell => shell::lower(text, origin),
-        Language::Config => keys::lower(text, &origin.path),
+        Language::Config => shell::lower_recipes(text, &origin.path)
+            .unwrap_or_else(|| keys::lower(text, &origin.path)),
     };
     lowered.file.path.clone_from(&origin.path);
     if language != Language::Sql {
-        if language != Language::Shell {
+        if lowered.file.language != Language::Shell {
             lowered.file = shell::add_strings(lowered.file, text);
         }
         lowered.file = sql::add_strings(lowered.file, text);

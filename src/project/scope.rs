@@ -4,6 +4,7 @@
 use std::path::Path;
 
 use super::roots::has_manifest;
+use crate::lower::languages;
 
 /// Whether this folder holds such files. A word in its name is not enough: `ab_test` and
 /// `sample_tracking` may well be pipelines.
@@ -78,6 +79,13 @@ pub fn is_tool_folder(folder: &Path) -> bool {
         }
         name => name.starts_with('.') || holds("pyvenv.cfg") || holds("conda-meta"),
     }
+}
+
+/// Whether it is a workflow of GitHub Actions, or one of the two hidden folders around it.
+pub fn leads_to_workflow(path: &Path) -> bool {
+    path.ends_with(".github")
+        || path.ends_with(".github/workflows")
+        || languages::is_workflow(&path.to_string_lossy())
 }
 
 /// Whether the folders below this one spell JVM packages, such as `com/example`.

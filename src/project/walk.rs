@@ -210,6 +210,8 @@ fn standing(folders: &[Folder], path: &Path, is_folder: bool) -> Standing {
     }
     match (around.standing, is_folder) {
         (standing, _) if around.is_jvm_package => standing,
+        (standing, _) if scope::leads_to_workflow(path) => standing,
+        _ if path.parent().is_some_and(scope::leads_to_workflow) => Standing::Ignored,
         (_, true) if scope::is_tool_folder(path) => Standing::Ignored,
         (Standing::Included, true) if scope::is_left_out_folder(path) => Standing::LeftOut,
         (Standing::Included, false) if !around.wants_tests && scope::is_left_out_file(path) => {

@@ -93,7 +93,9 @@ impl Session {
                 project.is_stale = project.baseline().as_ref() == Some(&path)
                     || path.starts_with(root)
                         && !is_data(&path)
-                        && !folders.any(scope::is_tool_folder);
+                        && !folders.any(|it| {
+                            scope::is_tool_folder(it) && !scope::leads_to_workflow(&path)
+                        });
             }
         }
     }

@@ -76,6 +76,19 @@ fn the_hooks_run_for_each_kind_of_file_that_is_read() {
         ("i.tf", &format!("query = \"{QUERY}\"")),
         ("j.properties", "timestamp.extractor=Wallclock"),
         ("k.crontab", &format!("@daily {script}")),
+        ("l.d/crontab.txt.j2", &format!("@daily {script}")),
+        (
+            "m.d/Makefile",
+            "load:\n\tspark-submit tally.py $$(date +%F)",
+        ),
+        ("n.mk", "load:\n\tspark-submit tally.py $$(date +%F)"),
+        (
+            ".github/workflows/o.yml",
+            &format!(
+                "on:\n  schedule: []\njobs:\n  a:\n    steps:\n      - run: {}",
+                "spark-submit tally.py $(date +%F)"
+            ),
+        ),
     ];
     let report = Scratch::with(&files).check("").json();
     let findings = report["findings"].as_array().unwrap();

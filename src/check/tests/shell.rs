@@ -255,3 +255,108 @@ python -c "import tally; tally.run('$(date +%F)')" #~ relative-date-filter warni
 "#,
     );
 }
+
+#[test]
+fn a_date_reaches_a_job_in_a_makefile() {
+    let makefile = "
+DAY := $(shell date +%F) #~ relative-date-filter warning
+WEEK != date +%V #~ relative-date-filter warning
+ARGUMENTS = --week $(WEEK)
+SINCE ?= $(shell date -d yesterday +%F)
+ifndef MONTH
+MONTH := $(shell date +%Y%m)
+endif
+YEAR := $(or $(YEAR),$(shell date +%Y))
+BUILT := $(shell date +%F)
+
+load: rows.csv
+\t@dbt run --vars '{day: $(DAY)}'
+\t$(PYTHON) tally.py $(ARGUMENTS) --since $(SINCE) \\
+\t    --month $(MONTH) --year $(YEAR)
+\tuv run tally --day $$(date +%F) #~ relative-date-filter warning
+\t$(eval HOUR := $(shell date +%H)) #~ relative-date-filter warning
+\tspark-submit tally.py ${HOUR}
+\tgo build -o bin/$(BUILT)/tally
+
+release:
+\tpython notes.py --date $(BUILT)
+";
+    check_files(&[("Makefile", makefile)]);
+}
+
+#[test]
+fn a_date_reaches_a_job_in_a_scheduled_workflow() {
+    let workflow = r#"
+on:
+  schedule: [{cron: "0 1 * * *"}]
+jobs:
+  load:
+    steps:
+      - run: python tally.py --day $(date -d yesterday +%F) #~ relative-date-filter warning
+      - id: dates
+        run: |
+          echo "DAY=$(date +%F)" >> $GITHUB_ENV #~ relative-date-filter
+          echo "month=$(date +%Y%m)" >> "$GITHUB_OUTPUT" #~ relative-date-filter warning
+          echo "week=$(date +%V)" >> "$GITHUB_OUTPUT"
+          echo "STAMP=$(date +%F)" >> $GITHUB_ENV
+      - run: >
+          dbt run
+          --vars '{day: ${{ env.DAY }}}'
+      - run: python tally.py --month "$MONTH"
+        env:
+          MONTH: ${{ steps.dates.outputs.month }}
+      - run: python tally.py --week ${{ inputs.week || steps.dates.outputs.week }}
+      - env:
+          SINCE: ${{ github.event.inputs.since }}
+        run: |
+          python tally.py --since "${SINCE:-$(date +%F)}"
+          if [ -n "$SINCE" ]; then
+            python tally.py --since "$SINCE"
+          else
+            python tally.py --since "$(date +%F)"
+          fi
+      - run: git commit -m "Rows of $STAMP" && cp rows.csv "kept/$STAMP.csv"
+  release:
+    steps:
+      - run: python notes.py --date $(date +%F)
+"#;
+    check_files(&[(".github/workflows/daily.yml", workflow)]);
+    let unscheduled = workflow.replace("schedule", "push").replace("#~", "#");
+    check_files(&[(".github/workflows/daily.yml", &unscheduled)]);
+}
+
+#[test]
+fn the_moment_of_the_run_in_a_column_that_holds_no_time_only_marks_the_run() {
+    check(
+        r#"
+marker="run_$(date +%s)" #~ wall-clock-stamp note
+psql -c "insert into visits (id, tag) select id, '$marker' from raw"
+psql -c "insert into visits (id, loaded_at) select id, '$(date -Is)' from raw" #~ wall-clock-stamp warning
+"#,
+    );
+}
+
+#[test]
+fn a_default_in_a_script_is_a_load_time_only_if_a_job_fills_its_table() {
+    let table = "psql -c 'create table rows (id int, loaded_at timestamp default now())' #~ wall-clock-stamp";
+    check(&format!("{table} note"));
+    let seed = "insert into rows (id) select 1 where not exists (select * from rows)";
+    check(&format!("{table} note\npsql -c '{seed}'"));
+    check(&format!(
+        "{table} warning\npsql -c 'insert into rows (id) select id from raw'"
+    ));
+}
+
+#[test]
+fn a_word_is_judged_with_the_values_of_its_variables() {
+    check(
+        r#"
+text="See the totals in /reports/$(date +%F).html"
+chat --text "$text"
+scratch=/tmp/tally
+archive="$scratch/$(date +%F).tar"
+description=$(date +%F)
+java Upload "$archive" "$description"
+"#,
+    );
+}

@@ -10,6 +10,7 @@ use super::words::spelled;
 use super::{Lowerer, date};
 use crate::catalog::{self, snake_case};
 use crate::ir::keys::Keys;
+use crate::limits;
 use crate::lower::trees::{children, descendants};
 
 #[derive(Deserialize)]
@@ -116,6 +117,11 @@ pub fn names_period(name: &str) -> bool {
     mentions(name, &COMMANDS.periods) && !mentions(name, &COMMANDS.labels)
 }
 
+/// Whether an option or a variable only labels a run, as `--name` and `$description` do.
+fn is_label(name: &str) -> bool {
+    mentions(name, &COMMANDS.labels) && !mentions(name, &COMMANDS.periods)
+}
+
 /// `"Report for $day"` is meant for people.
 fn is_sentence(text: &str) -> bool {
     let is_word = |it: &&str| it.len() > 1 && it.chars().all(char::is_alphabetic);
@@ -171,10 +177,16 @@ impl<'t> Lowerer<'_, 't> {
             Class::Program if script.is_some_and(is_chore_script) => Class::Chore,
             // A request with a method of its own tells a server to do something.
             Class::Files if has(|it| it.starts_with("-X") || it == "--request") => Class::Chore,
-            Class::Program | Class::Files | Class::Unknown if self.does_chores => Class::Chore,
+            Class::Program | Class::Files | Class::Unknown if self.does_chores(command) => {
+                Class::Chore
+            }
             own => own,
         };
         (own, words)
+    }
+
+    fn does_chores(&self, at: Syntax) -> bool {
+        self.chores.iter().any(|it| it.contains(&at.start_byte()))
     }
 
     /// Whether all that the script does is to start one other script.
@@ -198,13 +210,12 @@ impl<'t> Lowerer<'_, 't> {
     /// compared with a number.
     pub(super) fn only_watches(&self, command: Syntax<'t>) -> bool {
         let around = Vec::from_iter(std::iter::successors(command.parent(), Syntax::parent));
-        let is_report = |it: &Syntax<'t>| {
-            let path = self.written_out(*it);
-            path.starts_with('>')
-                && COMMANDS
-                    .reports
-                    .iter()
-                    .any(|it| path.trim_end_matches(['"', '\'']).ends_with(it))
+        let is_report = |redirect: &Syntax<'t>| {
+            let mut paths = self
+                .with_values(*redirect)
+                .into_iter()
+                .map(|it| spelled(it, self.text));
+            paths.any(|path| COMMANDS.reports.iter().any(|it| path.ends_with(it)))
         };
         let is_tested = |name: &str| {
             let mut tests = around.last().into_iter().flat_map(|it| descendants(*it));
@@ -239,27 +250,39 @@ impl<'t> Lowerer<'_, 't> {
             let mut periods = COMMANDS.periods.iter().map(std::slice::from_ref);
             periods.all(|it| !mentions(option, it) || COMMANDS.edges.contains(&it[0]))
         };
+        let spellings = self
+            .with_values(word)
+            .into_iter()
+            .map(|it| spelled(it, self.text));
+        let spellings = Vec::from_iter(spellings);
         let is_data_path = || {
-            // With spaces in it, it is more often a program for `awk` or the like.
-            self.written_out(word).contains('/')
-                && !spelled(word, self.text).contains(' ')
+            // With spaces in it, it is more often a message, or a program for `awk` or the like.
+            spellings.iter().any(|it| it.contains('/'))
+                && !spellings.iter().any(|it| it.contains(' '))
                 && !self.is_side_file(word)
         };
+        let is_aside = || match is_output || spellings.iter().any(|it| it.contains(['/', '.'])) {
+            true => self.is_side_file(word),
+            false => is_label(self.source(word)),
+        };
+        let is_prose = || option != "-c" && spellings.iter().any(|it| is_sentence(it));
         match class {
             Class::Chore | Class::Filter | Class::Selector => "chore.argument",
-            _ if is(&COMMANDS.labels) && !is(&COMMANDS.periods) => "chore.argument",
+            _ if is_label(option) => "chore.argument",
             Class::Job if is_output => "job.output",
             Class::Job if is_period => "job.period",
             Class::Job => "job.argument",
-            _ if is_period && is_edge() => "program.edge",
-            _ if is_period => "program.period",
-            Class::Program if is_output && !self.is_side_file(word) => "program.output",
-            Class::Program if option != "-c" && is_sentence(&spelled(word, self.text)) => {
+            Class::Files | Class::Unknown
+                if self.is_recipe && !(is_period && option.starts_with("--")) =>
+            {
                 "chore.argument"
             }
-            Class::Program if !is_output && !self.written_out(word).contains(".log") => {
-                "program.argument"
-            }
+            _ if is_period && is_edge() => "program.edge",
+            _ if is_period => "program.period",
+            Class::Program if is_prose() || is_aside() => "chore.argument",
+            _ if is_data_path() && self.holds_moment(word) => "program.label",
+            Class::Program if is_output => "program.output",
+            Class::Program => "program.argument",
             Class::Files if is_data_path() && self.is_destination(word) => "program.output",
             Class::Files | Class::Unknown if is_data_path() => "program.argument",
             _ => "chore.argument",
@@ -279,7 +302,10 @@ impl<'t> Lowerer<'_, 't> {
         let is_table = [".csv", ".tsv", ".jsonl"]
             .iter()
             .any(|it| path.contains(it));
-        path.starts_with('>') && is_table && !self.does_chores && !self.is_side_file(redirect)
+        path.starts_with('>')
+            && is_table
+            && !self.does_chores(redirect)
+            && !self.is_side_file(redirect)
     }
 
     pub(super) fn is_side_file(&self, word: Syntax<'t>) -> bool {
@@ -287,9 +313,28 @@ impl<'t> Lowerer<'_, 't> {
         mentions(&written, &COMMANDS.side_files)
     }
 
+    /// Whether the moment of the run is part of the word, which then differs in every run anyway.
+    fn holds_moment(&self, word: Syntax<'t>) -> bool {
+        let mut values = self.with_values(word).into_iter();
+        values.any(|it| date::reads_in(it, self.text).any(|it| it == date::MOMENT))
+    }
+
     /// The word, and after it the values of its variables as they are written.
     fn written_out(&self, word: Syntax<'t>) -> String {
-        let values = variables(word, self.text).filter_map(|it| self.spellings.get(it).copied());
-        Vec::from_iter([self.source(word)].into_iter().chain(values)).join(" ")
+        Vec::from_iter(self.with_values(word).into_iter().map(|it| self.source(it))).join(" ")
+    }
+
+    /// The word, the latest values of its variables, and those of theirs.
+    fn with_values(&self, word: Syntax<'t>) -> Vec<Syntax<'t>> {
+        let (mut values, mut next) = (vec![word], 0);
+        while let Some(&value) = values.get(next).filter(|_| next < limits::SMALL_EXPRESSION) {
+            for value in variables(value, self.text).filter_map(|it| self.spellings.get(it)) {
+                if !values.contains(value) {
+                    values.push(*value);
+                }
+            }
+            next += 1;
+        }
+        values
     }
 }

@@ -177,15 +177,11 @@ impl<'t> Lowerer<'_, 't> {
         if class == Class::Job && !nodes.is_empty() && self.only_watches(it) {
             return Some(self.node(Kind::Statements, WATCHED_COMMAND, it, &nodes));
         }
-        self.over(
-            if class == Class::Filter {
-                Kind::Opaque
-            } else {
-                Kind::Statements
-            },
-            it,
-            &nodes,
-        )
+        // What a job answers is made from its query, as the newest time in a table is.
+        match class == Class::Filter || class == Class::Job && is_captured {
+            true => self.over(Kind::Opaque, it, &nodes),
+            false => self.over(Kind::Statements, it, &nodes),
+        }
     }
 
     fn date(&mut self, it: Syntax<'t>, arguments: &[Syntax<'t>]) -> Option<NodeId> {

@@ -6,20 +6,26 @@ use super::words::spelled;
 use crate::lower::strings::has_minutes;
 use crate::lower::trees::descendants;
 
+/// The clock that gives the present to the minute or finer.
+pub const MOMENT: &str = "Shell.clock.now";
+
 pub fn is_date(command: &str) -> bool {
     matches!(command.rsplit('/').next(), Some("date" | "gdate"))
 }
 
 pub fn is_read_in(code: Syntax, text: &str) -> bool {
-    descendants(code)
-        .filter(|it| it.kind() == "command")
-        .any(|command| {
-            let name = command.child_by_field_name("name");
-            let mut cursor = command.walk();
-            let arguments = command.children_by_field_name("argument", &mut cursor);
-            name.is_some_and(|it| is_date(&text[it.byte_range()]))
-                && clock(&Vec::from_iter(arguments), text).is_some()
-        })
+    reads_in(code, text).next().is_some()
+}
+
+/// The name of each clock that the code reads with `date`.
+pub fn reads_in(code: Syntax, text: &str) -> impl Iterator<Item = &'static str> {
+    let commands = descendants(code).filter(|it| it.kind() == "command");
+    commands.filter_map(|command| {
+        let name = command.child_by_field_name("name")?;
+        let mut cursor = command.walk();
+        let arguments = Vec::from_iter(command.children_by_field_name("argument", &mut cursor));
+        is_date(&text[name.byte_range()]).then(|| clock(&arguments, text))?
+    })
 }
 
 /// The name of the clock that these arguments read, or nothing if they convert a given time.
@@ -84,7 +90,7 @@ fn name(is_day: bool, is_past: bool) -> &'static str {
     match (is_day, is_past) {
         (true, false) => "Shell.date.now",
         (true, true) => "Shell.date.ago",
-        (false, false) => "Shell.clock.now",
+        (false, false) => MOMENT,
         (false, true) => "Shell.clock.ago",
     }
 }

@@ -1,4 +1,5 @@
-//! The front end for the shell: scripts, crontabs, and command lines in other languages' strings.
+//! The front end for the shell: scripts, crontabs, Makefiles, workflows, and command lines
+//! in other languages' strings.
 //!
 //! `date` becomes a call such as `Shell.date.now`, and each argument of a command a call such as
 //! `Shell.job.period`; `lints/models/shell` says what they mean. Only what a time can flow through
@@ -9,10 +10,15 @@ mod commands;
 mod crontab;
 mod date;
 mod embedded;
+mod makefile;
+mod script;
 mod sourced;
 mod statements;
 mod survey;
 mod words;
+mod workflow;
+
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use tree_sitter::Node as Syntax;
@@ -20,7 +26,7 @@ use tree_sitter::Node as Syntax;
 use super::keys::Format;
 use super::strings::with_plain_quotes;
 use super::templates::{self, Mask};
-use super::{Lowered, Origin, keys, line_at, top_level, trees};
+use super::{Lowered, Origin, keys, languages, line_at, top_level, trees};
 use crate::ir::keys::Keys;
 use crate::ir::{Builder, Global, Kind, Language, NodeId, Span, VariableId};
 pub use crontab::is_crontab;
@@ -89,7 +95,7 @@ pub fn lower(text: &str, origin: &Origin) -> Lowered {
         lowerer.has_sources = !imports.is_empty();
         lowerer.is_scheduled = is_scheduled;
         lowerer.is_entry = is_scheduled || lowerer.is_wrapper(root);
-        lowerer.does_chores = classes::is_chore_script(&origin.path);
+        (lowerer.chores).extend(classes::is_chore_script(&origin.path).then_some(0..code.len()));
         lowerer.templated = Some(text);
         statements = lowerer.statements(root);
         statements.extend(lowerer.leave_variables());
@@ -111,6 +117,33 @@ pub fn lower(text: &str, origin: &Origin) -> Lowered {
     });
     let file = builder.finish();
     Lowered { file, problem }
+}
+
+/// A Makefile or a workflow, if it reads the clock and may run a job.
+pub fn lower_recipes(text: &str, path: &str) -> Option<Lowered> {
+    let script = match path {
+        _ if !text.contains("date") => return None,
+        _ if languages::is_makefile(path) => makefile::translate(text),
+        _ if languages::is_workflow(path) => workflow::translate(text)?,
+        _ => return None,
+    };
+    let tree = trees::parse(&tree_sitter_bash::LANGUAGE.into(), &script.code)?;
+    let root = Some(tree.root_node()).filter(|it| date::is_read_in(*it, &script.code))?;
+    let mut builder = Builder::new(Language::Shell, &sourced::module_of(path));
+    let mut lowerer = Lowerer::new(
+        &mut builder,
+        &script.code,
+        root,
+        Home::String(&script.places),
+    );
+    (lowerer.is_recipe, lowerer.chores) = (true, script.chores);
+    let statements = lowerer.statements(root);
+    let end = text.len() as u32;
+    top_level(&mut builder, Span { start: 0, end }, &statements);
+    let file = builder.finish();
+    let is_run = |it: &str| it.starts_with("Shell.job.") || it.starts_with("Shell.program.");
+    let problem = None;
+    (file.names().iter().any(|it| is_run(it))).then_some(Lowered { file, problem })
 }
 
 /// The grammar refuses some valid scripts, which only matters where they read the clock.
@@ -171,8 +204,10 @@ struct Lowerer<'b, 't> {
     is_scheduled: bool,
     /// Whether it only hands a day to a job that takes any, and that a backfill can call itself.
     is_entry: bool,
-    /// Whether the script's name says that it is no pipeline.
-    does_chores: bool,
+    /// Whether it is a Makefile or a workflow, most of whose commands build software.
+    is_recipe: bool,
+    /// The parts of the text that are no pipeline, going by the name of their script or target.
+    chores: Vec<Range<usize>>,
     /// Whether it reads another script with `source`.
     has_sources: bool,
     /// The text before its templates were masked, if they are to be read.
@@ -185,7 +220,7 @@ struct Lowerer<'b, 't> {
     /// Whether the code runs only if the caller gave no value.
     is_default: bool,
     /// How each variable's latest value is written.
-    spellings: FxHashMap<&'t str, &'t str>,
+    spellings: FxHashMap<&'t str, Syntax<'t>>,
     /// The names of the variables that have been exported so far.
     exported: Vec<Syntax<'t>>,
     depth: usize,
@@ -200,7 +235,8 @@ impl<'b, 't> Lowerer<'b, 't> {
             survey: Survey::of(root, text, matches!(home, Home::File)),
             is_scheduled: false,
             is_entry: false,
-            does_chores: false,
+            is_recipe: false,
+            chores: Vec::new(),
             has_sources: false,
             templated: None,
             variables: FxHashMap::default(),
@@ -217,7 +253,7 @@ impl<'b, 't> Lowerer<'b, 't> {
         &self.text[syntax.byte_range()]
     }
 
-    fn span(&self, range: std::ops::Range<usize>) -> Span {
+    fn span(&self, range: Range<usize>) -> Span {
         match self.home {
             Home::File => Span {
                 start: range.start as u32,

@@ -80,7 +80,7 @@ impl<'t> Lowerer<'_, 't> {
         if is_overridden || self.is_tested_before(it, name) {
             value = self.given("caller.default", written, value);
         }
-        self.spellings.insert(name, self.source(written));
+        self.spellings.insert(name, written);
         let is_added = self.text[target.end_byte()..].starts_with('+');
         let target = self.variable(name, target);
         let assignment = self.node(Kind::Assign, "", it, &[target, value]);
@@ -153,13 +153,14 @@ impl<'t> Lowerer<'_, 't> {
         let first = self.step(*test);
         let mut tested = variables(*test, self.text);
         let otherwise = rest.last().filter(|it| it.kind() == "else_clause");
+        let is_given = |it: &str| is_argument(it) || self.survey.settable.contains_key(it);
         let is_default = otherwise.is_some()
             && !self.is_in_function
-            && tested.any(|it| it == "#" || is_argument(it))
+            && tested.any(|it| it == "#" || is_given(it))
             && rest
                 .iter()
                 .flat_map(|it| variables(*it, self.text))
-                .any(is_argument);
+                .any(is_given);
         let outer = self.is_default;
         self.is_default |= is_default;
         let body = Vec::from_iter(rest.iter().filter_map(|it| self.step(*it)));

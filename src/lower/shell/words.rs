@@ -105,10 +105,8 @@ impl<'t> Lowerer<'_, 't> {
     }
 
     fn arithmetic(&mut self, it: Syntax<'t>) -> Option<NodeId> {
-        let kind = match (
-            it.kind(),
-            it.child_by_field_name("operator").map(|it| it.kind()),
-        ) {
+        let operator = it.child_by_field_name("operator").map(|it| it.kind());
+        let kind = match (it.kind(), operator) {
             ("number", _) => return Some(self.node(Kind::Number, self.source(it), it, &[])),
             ("variable_name" | "word", _) => return Some(self.variable(self.source(it), it)),
             ("binary_expression", Some("-")) => Kind::Operator(Operator::Subtract),
@@ -123,6 +121,12 @@ impl<'t> Lowerer<'_, 't> {
             let value = self.nested(|this| this.arithmetic(operand));
             value.unwrap_or_else(|| self.node(Kind::Opaque, "", operand, &[]))
         }));
-        self.over(kind, it, &operands)
+        let result = self.over(kind, it, &operands)?;
+        // Seconds that are divided by those of a day or an hour count days or hours.
+        let divisor = it.child_by_field_name("right").map(|it| self.source(it));
+        Some(match (operator, divisor) {
+            (Some("/"), Some("86400" | "3600")) => self.given("seconds.to_date", it, result),
+            _ => result,
+        })
     }
 }
