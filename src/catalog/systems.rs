@@ -59,6 +59,9 @@ pub struct KeyRule {
     /// The columns that dbt fills with the present, in the model whose `name` is beside the table.
     #[serde(default)]
     pub fills: Vec<String>,
+    /// Whether the time only records when its event was loaded.
+    #[serde(default)]
+    pub load_time: bool,
     pub message: String,
     pub help: String,
     /// The name and the text of a file with the setting, and with marks that the tests check.

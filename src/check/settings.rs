@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::places::Places;
 use super::{Finding, fingerprint};
+use crate::catalog::Level;
 use crate::catalog::systems::{KeyRule, Match, SYSTEMS};
 use crate::facts::evidence::Evidence;
 use crate::facts::jobs::Standing;
@@ -37,10 +38,12 @@ fn finding<'a>(
     let root = file.node(file.functions.first()?.root);
     let mut evidence = Evidence::of_fault(facts, root, rule.lint);
     evidence.ceiling = evidence.ceiling.max(rule.level.unwrap_or(evidence.ceiling));
+    let mut is_load_time = rule.load_time;
     if !rule.fills.is_empty() {
         let model = name_around(&file.keys, found.entry).unwrap_or_default();
         let level = queries::level_of_columns(facts, file, model, &rule.fills);
         evidence.ceiling = evidence.ceiling.max(level);
+        is_load_time = level != Level::Error;
     }
     // A setting is known to be a pipeline's, also in a script that only deploys it.
     evidence.job = Standing::Pipeline;
@@ -67,7 +70,7 @@ fn finding<'a>(
         level: verdict.level()?,
         because: verdict.because,
         pattern: "setting",
-        consequence: rules::consequence(rule.lint, false),
+        consequence: rules::consequence(rule.lint, is_load_time),
         jobs: super::jobs::names(facts, root),
         column: None,
         aliases: fingerprint::Aliases::default(),

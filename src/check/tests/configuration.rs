@@ -85,7 +85,7 @@ ${when(incremental(), `where day >= current_date() - ${days}`)} --~ relative-dat
     check_files(&[("definitions/recent.sqlx", model)]);
     let findings = report(&[("definitions/recent.sqlx", model)]).findings;
     assert_eq!(findings[0].jobs, ["recent"]);
-    let assertion = "config { type: \"assertion\" }\nselect id from t where day > current_date()";
+    let assertion = "config { schema: vars.raw, type: \"assertion\", tags: [tag(1, 2)] }\nselect id from t where day > current_date()";
     check_files(&[("fresh.sqlx", assertion)]);
 }
 

@@ -20,7 +20,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-use super::{Lowered, line_at, templates};
+use super::{Lowered, languages, line_at, templates};
 use crate::catalog::systems::SYSTEMS;
 use crate::ir::keys::{Entry, Form, Keys, joined};
 use crate::ir::{Builder, Language, Span, last_segment};
@@ -87,7 +87,9 @@ pub fn lower(text: &str, path: &str) -> Lowered {
 
 fn of_pipeline(text: &str, path: &str) -> Option<Lowered> {
     let mut systems = mentioned_in(text);
-    let format = Format::of(path).filter(|_| !systems.is_empty())?;
+    // The settings in a workflow are those of a test.
+    let format =
+        Format::of(path).filter(|_| !systems.is_empty() && !languages::is_workflow(path))?;
     let (keys, problem) = read(format, text);
     systems.retain(|it| {
         SYSTEMS
@@ -127,15 +129,33 @@ fn mentioned_in(text: &str) -> BTreeSet<usize> {
         .collect()
 }
 
-/// The keys of objects that stand within other code, each with its path and its place.
-pub fn of_objects(text: &str, objects: impl IntoIterator<Item = (String, Range<usize>)>) -> Keys {
-    of_parts(
-        text,
-        objects.into_iter().map(|it| (it.0, Format::Json, it.1)),
-    )
+/// The keys of an object in JavaScript, without the members that it computes: `schema: vars.raw`.
+pub fn of_script_object(text: &str, path: &str, range: Range<usize>) -> Keys {
+    let mut object = text[range.clone()].to_owned();
+    for _ in 0..limits::COMPUTED_MEMBERS {
+        let (entries, problem) = entries(Format::Json, &object, false);
+        let Some((at, _)) = problem else {
+            let entries = entries.into_iter();
+            return Keys::new(
+                entries
+                    .map(|it| moved(it, path, range.start as u32))
+                    .collect(),
+            );
+        };
+        let at = object.floor_char_boundary(at);
+        let start = object[..at]
+            .rfind([',', '{', '[', '\n'])
+            .map_or(0, |it| it + 1);
+        let end = match object[at..].find([',', '}', ']', '\n']) {
+            Some(length) => at + length + usize::from(object[at + length..].starts_with(',')),
+            None => break,
+        };
+        object.replace_range(start..end, &" ".repeat(end - start));
+    }
+    Keys::default()
 }
 
-/// Likewise, in any format.
+/// The keys of parts of a text, each with its path, its format and its place.
 pub fn of_parts(text: &str, parts: impl Iterator<Item = (String, Format, Range<usize>)>) -> Keys {
     let entries = parts.flat_map(|(path, format, range)| {
         let (entries, _) = entries(format, &text[range.clone()], false);

@@ -33,7 +33,7 @@ pub fn translate(text: &str) -> Translated {
             continue;
         };
         match name {
-            "config" => settings = keys::of_objects(text, [(name.to_owned(), open..end)]),
+            "config" => settings = keys::of_script_object(text, name, open..end),
             "js" => it.scripts.push(open..end),
             _ => {}
         }
