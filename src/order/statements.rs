@@ -6,6 +6,7 @@ use super::upserts::is_unique;
 use super::versions::dropped;
 use super::{Fault, Order};
 use crate::catalog::{Lint, Role, Topic, Words, columns, snake_case};
+use crate::dataflow;
 use crate::facts::tables::StatementRef;
 use crate::ir::statement::{
     Condition, KeyKind, Output, Query, Rows, Term, TermKind, Upsert, UpsertKind, Value, Verb,
@@ -178,7 +179,15 @@ impl<'a> Order<'_, 'a> {
         let in_program = || {
             let string = statement.string()?;
             let runs = self.runs_of(string);
-            let arguments = runs.iter().flat_map(|it| it.arguments());
+            // A prepared statement is given its values one by one.
+            let setters = runs
+                .iter()
+                .flat_map(|it| dataflow::methods_called_on(self.program, *it));
+            let arguments = runs
+                .iter()
+                .copied()
+                .chain(setters)
+                .flat_map(Node::arguments);
             let given = self.near(arguments.chain([string]));
             let write = runs.first().copied().unwrap_or(string);
             let (record, version) = self.dropped_version(&given, write)?;

@@ -109,15 +109,16 @@ impl<'a> Order<'_, 'a> {
             && makers.any(|it| subject == Some(&*snake_case(last_segment(it.name()))))
     }
 
-    /// A large program stores many times that order no states. One that is no time of change or
-    /// version is a note there, unless the values are seen to come from a stream's message.
+    /// A large program stores many times and versions that order no states, such as a format's
+    /// `version` or the block in which a row was made. Any but a time of change is a note there,
+    /// unless the values are seen to come from a stream's message.
     pub fn weighed(
         &self,
         mut fault: Fault<'a>,
         time: &str,
         values: impl IntoIterator<Item = Node<'a>>,
     ) -> Fault<'a> {
-        if columns::is_event_time(time)
+        if !Words::Change.occur_in(time)
             && !self.facts.jobs.is_small()
             && !self
                 .backward_slice(values)

@@ -10,7 +10,7 @@ use crate::facts::evidence::End;
 use crate::facts::jobs::{Standing, is_script_guard};
 use crate::facts::time::Time;
 use crate::facts::{Facts, trace};
-use crate::ir::{FunctionRole, Kind, Node};
+use crate::ir::{FunctionRole, Kind, Node, last_segment};
 use crate::rules::Judged;
 
 static DATE: LazyLock<Model> = LazyLock::new(|| {
@@ -71,7 +71,8 @@ impl<'a> Order<'_, 'a> {
             cause: if is_near { cause } else { call },
             model,
             is_on_setting,
-            is_round_trip: model.role == Role::Conversion && self.is_round_trip(call),
+            is_round_trip: model.role == Role::Conversion
+                && (self.is_round_trip(call) || self.is_printed_here(cause)),
         })
     }
 
@@ -85,6 +86,13 @@ impl<'a> Order<'_, 'a> {
         conversion.parent().is_some_and(|it| {
             it.arguments().any(|it| it == conversion) && self.plays(it, Role::Zoneless)
         }) && !*self.has_engine.get_or_init(has_engine)
+    }
+
+    /// Whether the text of a value without a zone may have been printed in the host's zone, which the
+    /// value's model says by its level: `Timestamp.valueOf(time.toString)`.
+    fn is_printed_here(&self, zoneless: Node<'a>) -> bool {
+        let models = self.models(zoneless);
+        (models.iter()).any(|it| it.role == Role::Zoneless && it.level == Some(Level::Note))
     }
 
     /// Whether each job that runs the place has set its process's zone by then.
@@ -142,7 +150,7 @@ pub fn reaching_data<'a>(
         let message = "the host's time zone decides a date or time in the data";
         let mut fault = Fault::new(Lint::Zone, zone.cause, zone.model, message);
         fault.is_on_setting = zone.is_on_setting;
-        if zone.is_round_trip || is_unused_helper(facts, zone.call, &flows) {
+        if zone.is_round_trip || is_unused_helper(facts, &flows) {
             fault.ceiling = Some(Level::Note);
         }
         let fault = fault.with(zone.call, "the host's zone is applied here");
@@ -151,24 +159,29 @@ pub fn reaching_data<'a>(
     uses.iter().filter_map(fault).collect()
 }
 
-/// Whether a function of a large project only returns the result, and nothing calls it. A framework
-/// may call the method of a type that implements one of its own.
-fn is_unused_helper<'a>(facts: &Facts<'_, 'a>, call: Node<'a>, flows: &[Judged<'a>]) -> bool {
+/// Whether a large project's functions only return the result, and nothing calls them.
+fn is_unused_helper<'a>(facts: &Facts<'_, 'a>, flows: &[Judged<'a>]) -> bool {
     let is_returned = |flow: &Judged<'a>| {
-        let returns = flow
-            .end
-            .self_and_ancestors()
-            .any(|it| it.kind() == Kind::Return);
-        flow.end.root() == call.root()
-            && !flow.evidence.is_in_record
-            && (returns || matches!(flow.evidence.end, End::Lost | End::Harmless(_)))
+        let returns = (flow.end.self_and_ancestors()).any(|it| it.kind() == Kind::Return);
+        !flow.evidence.is_in_record
+            && (returns || flow.evidence.end == End::Lost)
+            && is_uncalled(facts, flow.end)
     };
-    !facts.jobs.is_small()
-        && !runs_at_start(call)
-        && call.function().is_some_and(|it| it.implements.is_none())
-        && facts.program.callers(call.root()).is_empty()
-        && facts.jobs.reaching(call).standing != Standing::Pipeline
-        && flows.iter().all(is_returned)
+    let mut weighty = (flows.iter()).filter(|it| !matches!(it.evidence.end, End::Harmless(_)));
+    !facts.jobs.is_small() && weighty.all(is_returned)
+}
+
+/// A framework may hand records to the method of a type that implements one of its own. It has none
+/// to hand to a getter.
+fn is_uncalled<'a>(facts: &Facts<'_, 'a>, inside: Node<'a>) -> bool {
+    let Some(function) = inside.function().filter(|_| !runs_at_start(inside)) else {
+        return false;
+    };
+    let is_getter = function.has_receiver && inside.root().parameters().count() == 1;
+    let may_be_callback = || {
+        function.implements.is_some() || facts.jobs.reaching(inside).standing == Standing::Pipeline
+    };
+    facts.program.callers(inside.root()).is_empty() && (is_getter || !may_be_callback())
 }
 
 /// The nearest end that is data. What a function returns to no known caller counts, unless
@@ -177,8 +190,16 @@ fn data_end<'a>(facts: &Facts<'_, 'a>, flows: &[Judged<'a>], is_offset: bool) ->
     let times = flows
         .iter()
         .filter(|it| is_offset || it.evidence.time.is_instant());
+    let is_notice = |end: Node<'a>| {
+        end.is_call()
+            && facts
+                .program
+                .topics(last_segment(end.name()))
+                .has(Topic::Notice)
+    };
     let harms = times
         .clone()
+        .filter(|it| !is_notice(it.end))
         // What only a request's answer shows is no job's data, even if a job shares the helper.
         .filter(|it| it.verdict.reported_harm().is_some() && it.evidence.job != Standing::Service);
     let is_explained = flows.iter().any(|it| {

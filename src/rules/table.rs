@@ -76,7 +76,7 @@ pub const ROWS: &[Row] = &[
     row("uncalled-helper",      Report(Note),     |it| it.has(Effect::Unknown) && (it.is_plain && it.job != Standing::Pipeline || it.context.has(Topic::Clock))),
     row("lost-moment",          Report(Note),     |it| it.has(Effect::Unknown) && !it.is_in_small_project && it.is_mere_moment()),
     row("unused-trigger",       Report(Note),     |it| it.query(|it| it.is_unused_trigger)),
-    row("far-machinery",        Report(Note),     |it| it.is_machinery()),
+    row("far-machinery",        Report(Note),     |it| it.is_machinery() || it.end == End::Fault(Lint::Zone) && !it.is_near_records),
     row("library-note",         Report(Note),     |it| it.ceiling == Note),
 
     // The data changes, but only mildly.

@@ -127,3 +127,47 @@ def export(out, rows):
 "#,
     );
 }
+
+#[test]
+fn a_zone_in_a_getter_that_nothing_calls_is_a_note_and_one_in_an_alert_is_no_fault() {
+    in_large_project(
+        r#"
+from datetime import date
+from airflow.providers.slack.operators.slack import SlackAPIPostOperator
+class Event(Base):
+    def day(self):
+        return date.fromtimestamp(self.seconds)  #~ host-time-zone note
+    def convert(self, row):
+        return date.fromtimestamp(row.seconds)  #~ host-time-zone warning
+def on_failure(context):
+    SlackAPIPostOperator(task_id="a", attachments=[{"ts": context["logical_date"].strftime("%s")}])
+"#,
+    );
+}
+
+#[test]
+fn a_version_orders_an_upsert_only_if_a_message_is_seen_to_give_it() {
+    in_large_project(
+        r#"
+from kafka import KafkaConsumer
+def save(db, row):
+    db.execute("insert into a values (%s, %s) on conflict (id) do update set version = excluded.version", row)  #~ unguarded-upsert note
+def consume(db):
+    for message in KafkaConsumer("plans"):
+        db.execute("insert into b values (%s, %s) on conflict (id) do update set version = excluded.version", message.value)  #~ unguarded-upsert warning
+"#,
+    );
+}
+
+#[test]
+fn a_query_in_the_hosts_zone_that_is_far_from_records_is_a_note() {
+    in_large_project(
+        r#"
+import sqlite3
+def calls_by_day(db):
+    return db.ask("select date(ts, 'localtime'), count(*) from calls group by 1")  #~ host-time-zone note
+if __name__ == "__main__":
+    show(calls_by_day(connect()))
+"#,
+    );
+}

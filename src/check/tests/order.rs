@@ -503,3 +503,18 @@ void save(Out out, Row row) {
 "#;
     check_files(&[("Job.java", text)]);
 }
+
+#[test]
+fn a_dropped_version_is_seen_behind_a_prepared_statements_setters() {
+    let writer = r#"import java.sql.*;
+record Change(String id, String status, long sequence) {}
+public class Writer {
+  public void apply(Connection db, Change change) throws Exception {
+    PreparedStatement it = db.prepareStatement("insert into orders (id, status) values (?, ?) on conflict (id) do update set status = excluded.status"); //~ unguarded-upsert warning
+    it.setString(1, change.id());
+    it.setString(2, change.status());
+    it.executeUpdate();
+  }
+}"#;
+    check_files(&[("Writer.java", writer)]);
+}
