@@ -114,6 +114,9 @@ pub fn successors<'a>(program: &Program<'a>, point: Point<'a>) -> Vec<Step<'a>> 
         Kind::Assign => Vec::from_iter(bound(parent.child(0), Edge::Assigned)),
         Kind::Branch | Kind::Match | Kind::Try | Kind::Fallback => moved(Edge::Chosen),
         Kind::Call | Kind::Method | Kind::Invoke if parent.is_target() => Vec::new(),
+        Kind::Method if is_first && looks_up(program, point, parent) => {
+            part_of(point, parent, parent.child(1).map_or("", Node::name))
+        }
         Kind::Call | Kind::Method | Kind::Invoke => into_call(program, point, parent),
         Kind::Operator(_) => used(Use::Operand(parent)),
         Kind::Template => used(Use::Interpolated(parent)),
@@ -260,6 +263,14 @@ fn into_object<'a>(
         edge,
     ));
     steps
+}
+
+/// Whether the call takes the value out of a map by its key, as `settings.get("source")` does.
+fn looks_up<'a>(program: &Program<'a>, point: Point<'a>, call: Node<'a>) -> bool {
+    let key = call.child(1).filter(|it| it.kind() == Kind::Text);
+    key.is_some_and(|it| point.path.outermost() == Some(Slot::Key(it.name())))
+        && call.arguments().len() == 1
+        && program.knows(Fact::Elements, call)
 }
 
 /// Where the value goes in a [`Use::Library`], as far as the call's model says. Without a model,

@@ -1,6 +1,7 @@
-//! Counts that the clock resets or trims, which are rates where they meet a limit.
+//! Counts that the clock resets or trims, which are rates where they meet a limit, and counts of
+//! the clock's own ticks.
 
-use super::actions::{self, Action};
+use super::actions::{self, Act, Action};
 use super::{Facts, names};
 use crate::catalog::{Role, Topic, Topics};
 use crate::ir::{Kind, Node, Operator};
@@ -105,4 +106,30 @@ pub fn is_counted(entry: Node) -> bool {
         .descendants()
         .filter(|it| it.kind() == Kind::Assign);
     assignments.any(|it| it.child(0).is_some_and(is_same) && it.child(1).is_some_and(adds_one))
+}
+
+/// The branches that take or flush what has accumulated once a count is high enough:
+/// `if ticks >= 60 { emit(window.drain()) }`.
+pub fn draining_at<'a>(facts: &Facts<'_, 'a>, count: Node<'a>) -> Vec<Node<'a>> {
+    let mut reads = Vec::from_iter(
+        count
+            .root()
+            .descendants()
+            .filter(|it| it.is_same_place(count)),
+    );
+    reads.extend(facts.program.reads_of_place(count));
+    let branch_of = |read: Node<'a>| {
+        let mut around = read.ancestors();
+        let choice = around.find(|it| !matches!(it.kind(), Kind::Operator(_)))?;
+        (choice.kind() == Kind::Branch && read.is_within(choice.child(0)?)).then_some(choice)
+    };
+    let mut branches = Vec::from_iter(reads.into_iter().filter_map(branch_of));
+    branches.sort();
+    branches.dedup();
+    branches.retain(|branch| {
+        let acts = actions::of(facts, &Vec::from_iter(branch.children().skip(1)));
+        let drains = |it: &Act| it.depth <= 1 && matches!(it.action, Action::Drain | Action::Flush);
+        !count.is_within(*branch) && acts.iter().any(drains)
+    });
+    branches
 }

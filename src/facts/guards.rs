@@ -80,6 +80,13 @@ impl Guarded {
         }
     }
 
+    /// Counts it as sending input on, whatever its acts seemed to be.
+    pub fn emits_input(&mut self) {
+        self.near |= 1 << Action::Emit as u8;
+        self.anywhere |= 1 << Action::Emit as u8;
+        self.input = self.input.max(Input::Assumed);
+    }
+
     pub fn does(&self, action: Action) -> bool {
         self.near & 1 << action as u8 != 0
     }

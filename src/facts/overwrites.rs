@@ -4,7 +4,7 @@ use super::Facts;
 use super::time::{self, Reading};
 use crate::dataflow::{self, Edge, Point, Step, Use};
 use crate::ir::{Kind, Node};
-use crate::resolve::Program;
+use crate::resolve::{Program, TypeRef};
 
 /// Whether the function is the system's version of a clock that has another in production.
 pub fn is_replaceable_clock<'a>(facts: &Facts<'_, 'a>, root: Node<'a>) -> bool {
@@ -90,4 +90,12 @@ pub fn is_always_given<'a>(program: &Program<'a>, pattern: Node<'a>) -> bool {
     };
     let callers = program.callers(root);
     !callers.is_empty() && callers.iter().all(gives) && program.possible_callers(root).is_empty()
+}
+
+/// Whether a type is made somewhere, and each time with a value for a field that has a default in
+/// the type's body: `Pruner(clock=fixed)`.
+pub fn is_always_named<'a>(program: &Program<'a>, holder: TypeRef<'a>, field: &str) -> bool {
+    let makers = program.constructions(holder);
+    let names_field = |call: &Node<'a>| call.arguments().any(|it| it.is_keyword(field));
+    !makers.is_empty() && makers.iter().all(names_field)
 }

@@ -21,8 +21,11 @@ impl<'a> Jobs<'_, 'a> {
             let is_root = node.parent().is_none();
             // `Store.read(path)`, where `Store` is out of sight.
             let is_named_read = || {
+                // Each wildcard import gives it another meaning.
+                let is_external = |it: &Meaning| matches!(it, Meaning::External(_));
                 node.is_call()
-                    && matches!(self.program.meaning(node)[..], [Meaning::External(_)])
+                    && !self.program.meaning(node).is_empty()
+                    && self.program.meaning(node).iter().all(is_external)
                     && self.program.role(node).is_none()
                     && names::of_callee(self.program, node).has(Topic::Receive)
             };

@@ -2,11 +2,11 @@
 
 use super::{State, StepKind, Walk};
 use crate::catalog::{Reason, Role, Topic};
-use crate::facts::actions::Action;
+use crate::facts::actions::{Act, Action};
 use crate::facts::evidence::End;
 use crate::facts::guards::{self, Guarded};
 use crate::facts::time::{Decision, Time};
-use crate::facts::{counts, input, names, timers};
+use crate::facts::{counts, input, names, printed, timers};
 use crate::ir::{Kind, Node, Operator};
 
 /// The value is the condition or subject of `choice`, or what it iterates over.
@@ -91,6 +91,11 @@ fn guard<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, choice: Node<'a>, wa
         }
     });
     let (acts, mut guarded) = guards::of_choice(facts, choice, &Vec::from_iter(bodies));
+    match state.value.decision {
+        Some(Decision::OnClock) => ticks(walk, state, choice, End::Guard, &acts),
+        _ if printed::is_only_output(facts, choice, &acts) => guarded.emits_input(),
+        _ => {}
+    }
     guarded.releases_tested = guards::releases_tested(state.node(), &acts);
     let own = |action| {
         acts.iter()
@@ -208,5 +213,25 @@ pub fn pause<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>) {
 
 fn fired<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, at: Node<'a>, regions: &[Node<'a>]) {
     let (acts, guarded) = guards::of_timer(walk.facts, at, regions, state.value.time);
+    ticks(walk, state, at, End::Fires, &acts);
     walk.guarding(state, at, End::Fires, &acts, guarded);
+}
+
+/// A count that goes up as time passes is a clock too, and decides the branches that test it.
+fn ticks<'a>(
+    walk: &mut Walk<'_, '_, 'a>,
+    state: State<'a>,
+    at: Node<'a>,
+    end: End,
+    acts: &[Act<'a>],
+) {
+    let facts = walk.facts;
+    let is_own = |it: &&Act<'a>| it.action == Action::Count && it.depth == 0 && it.at.is_within(at);
+    let counts = acts.iter().filter(is_own).filter_map(|it| it.at.child(0));
+    for branch in counts.flat_map(|it| counts::draining_at(facts, it)) {
+        let ways = Vec::from_iter(branch.children().skip(1));
+        let (acts, guarded) = guards::of_choice(facts, branch, &ways);
+        let state = walk.step(state, StepKind::Compared, branch.child(0).unwrap_or(branch));
+        walk.guarding(state, branch, end, &acts, guarded);
+    }
 }

@@ -427,9 +427,8 @@ fn bounds<'a>(program: &Program<'a>, state: State<'a>, call: Node<'a>) -> bool {
     let (node, value, verb) = (state.node(), state.value, names::of_callee(program, call));
     // The offset that is added to the present may well be negative.
     let is_moved = value.time == Time::Deadline
-        && !value
-            .labels
-            .has(Topic::Expiry | Topic::Pacing | Topic::Span);
+        && !value.labels.has(Topic::Expiry | Topic::Pacing)
+        && (!value.labels.has(Topic::Span) || value.labels.has(Topic::Day));
     let is_bound = value.time == Time::Cutoff
         || state.is_bare() && (is_moved || value.labels.has(Topic::Bound));
     let is_keyword_bound =

@@ -51,7 +51,13 @@ fn in_field<'a>(
                 || write
                     .function()
                     .is_some_and(|it| it.role == FunctionRole::Constructor));
-        if is_first_value && overwrites::is_always_overwritten(program, write.root(), name) {
+        let is_default = write
+            .function()
+            .is_some_and(|it| it.role == FunctionRole::TopLevel)
+            && write.ancestors().all(|it| !it.is_call());
+        if is_first_value && overwrites::is_always_overwritten(program, write.root(), name)
+            || is_default && overwrites::is_always_named(program, holder, name)
+        {
             walk.end(state, write, End::Overwritten);
             return None;
         }

@@ -129,8 +129,31 @@ impl<'t> Lowerer<'t> {
                 return self.named(Kind::Method, name, at, &children);
             }
         };
+        if let Some(map) = self.map_literal(at, &path) {
+            return map;
+        }
         let arguments = self.arguments(at);
         self.named(Kind::Call, &path, at, &arguments)
+    }
+
+    /// `Map.of("day", day)` is a record. A dotted key is a library's setting, which models look for
+    /// in the call.
+    fn map_literal(&mut self, at: Syntax<'t>, path: &str) -> Option<NodeId> {
+        let arguments = Vec::from_iter(at.inside(Part::Arguments));
+        let is_entry = |pair: &[Syntax]| matches!(pair, [key, _] if key.rule() == Rule::StringLiteral && !key.text().contains('.'));
+        if !path.ends_with("Map.of") || arguments.is_empty() || !arguments.chunks(2).all(is_entry) {
+            return None;
+        }
+        let entries = Vec::from_iter(arguments.chunks(2).map(|pair| {
+            let value = self.expression(pair[1]);
+            self.named(
+                Kind::Named,
+                pair[0].text().trim_matches('"'),
+                pair[0],
+                &[value],
+            )
+        }));
+        Some(self.node(Kind::Record, at, &entries))
     }
 
     /// `String.format("..", values)` and `"..".formatted(values)`.

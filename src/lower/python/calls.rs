@@ -1,9 +1,11 @@
 //! Calls, and the built-in ones that the IR has a node for.
 
 use ruff_python_ast::{self as ast, Expr};
+use ruff_text_size::Ranged;
 
 use super::{Binding, Lowerer, dotted};
 use crate::ir::{Kind, NodeId, Operator};
+use crate::limits;
 
 impl<'a> Lowerer<'a> {
     pub fn call(&mut self, call: &'a ast::ExprCall) -> NodeId {
@@ -109,22 +111,48 @@ impl<'a> Lowerer<'a> {
         self.named(kind, name, call, &children)
     }
 
-    /// `frame.query("time > @cutoff")` reads the caller's variable `cutoff`.
+    /// `frame.query("time > @cutoff")` reads the caller's variable `cutoff`, and `@pd.Timestamp.now()`
+    /// calls what the caller has imported.
     fn variables_in_query(&mut self, call: &ast::ExprCall, out: &mut Vec<NodeId>) {
         let Some(Expr::StringLiteral(query)) = call.arguments.args.first() else {
             return;
         };
-        let ends_name = |it: char| !it.is_alphanumeric() && it != '_';
-        let marked = query.value.to_str().split('@').skip(1);
-        for name in marked.filter_map(|it| it.split(ends_name).next()) {
+        for marked in query.value.to_str().split('@').skip(1) {
+            let (name, rest) = split_name(marked);
             if self.is_variable(name) {
                 let value = self.name(name, self.span(query));
                 out.push(self.named(Kind::Named, name, query, &[value]));
+            } else if let Some(value) = self.call_in_query(name, rest, query) {
+                out.push(self.node(Kind::Named, query, &[value]));
             }
         }
+    }
+
+    /// The call that `first` and `rest` spell, as `pd` and `.Timestamp('now')` do.
+    fn call_in_query(&mut self, first: &str, rest: &str, at: &impl Ranged) -> Option<NodeId> {
+        let (path, arguments) = rest.strip_prefix('.')?.split_once('(')?;
+        let mut names = Vec::from_iter(path.split('.'));
+        if names.len() > limits::NEAR_ANCESTORS || names.iter().any(|it| split_name(it).0 != *it) {
+            return None;
+        }
+        let (method, argument) = (names.pop()?, arguments.split([',', ')']).next()?);
+        let mut children = vec![self.name(first, self.span(at))];
+        for field in names {
+            children = vec![self.named(Kind::Field, field, at, &children)];
+        }
+        if argument.starts_with(['\'', '"']) {
+            children.push(self.named(Kind::Text, argument.trim_matches(['\'', '"']), at, &[]));
+        }
+        Some(self.named(Kind::Method, method, at, &children))
     }
 
     fn is_variable(&self, name: &str) -> bool {
         (self.binding(name)).is_some_and(|it| it != Binding::Declaration)
     }
+}
+
+/// The name that a text starts with, and the rest.
+fn split_name(text: &str) -> (&str, &str) {
+    let end = text.find(|it: char| !it.is_alphanumeric() && it != '_');
+    text.split_at(end.unwrap_or(text.len()))
 }

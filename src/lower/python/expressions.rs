@@ -155,7 +155,12 @@ impl<'a> Lowerer<'a> {
                 CmpOp::Gt | CmpOp::GtE => Operator::Greater,
                 _ => Operator::Equal,
             };
-            let operands = [left, self.expression(right)];
+            let mut operands = [left, self.expression(right)];
+            // pandas reads a string as a time where a column is held against it, and `"now"` is one.
+            let text = right.as_string_literal_expr().map(|it| it.value.to_str());
+            if operator != Operator::Equal && matches!(text, Some("now" | "today")) {
+                operands[1] = self.named(Kind::Call, "pandas.Timestamp", right, &operands[1..]);
+            }
             tests.push(self.over(Kind::Operator(operator), &operands));
         }
         self.joined(Operator::And, comparison, tests)

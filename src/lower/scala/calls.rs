@@ -4,6 +4,9 @@ use super::Lowerer;
 use crate::ir::{Kind, NodeId};
 use crate::lower::jvm::{Part, Rule, Syntax};
 
+/// What `sys.process` makes of a string or a sequence in order to run it.
+pub(super) const PROCESS: &str = "scala.sys.process.Process";
+
 impl<'t> Lowerer<'t> {
     /// `f(a)(b) { c }` is one call, as its definition has one list of parameters.
     pub(super) fn call(&mut self, at: Syntax<'t>) -> NodeId {
@@ -16,6 +19,9 @@ impl<'t> Lowerer<'t> {
             callee = function;
         }
         lists.reverse();
+        if callee.rule() == Rule::FieldExpression && self.runs_process(callee.word(Part::Field)) {
+            return self.selection(callee);
+        }
         let (kind, name, receiver) = match callee.rule() {
             Rule::Identifier if callee.text() == "this" => {
                 (Kind::Call, self.class().path.clone(), None)
@@ -89,6 +95,12 @@ impl<'t> Lowerer<'t> {
         if name == "asInstanceOf" {
             return object;
         }
+        if matches!(
+            name,
+            "!" | "!!" | "!<" | "!!<" | "lazyLines" | "lazyLines_!" | "lineStream"
+        ) {
+            return self.named(Kind::Call, PROCESS, at, &[object]);
+        }
         let position = name
             .strip_prefix('_')
             .and_then(|it| it.parse::<usize>().ok());
@@ -99,6 +111,12 @@ impl<'t> Lowerer<'t> {
             at,
             &[object],
         )
+    }
+
+    /// `command ! logger`, which elsewhere sends an actor a message.
+    pub(super) fn runs_process(&self, method: &str) -> bool {
+        let mut imports = self.builder.file.imports();
+        matches!(method, "!" | "!!") && imports.any(|it| it.path.contains("sys.process"))
     }
 
     fn holder(&mut self, object: Syntax) -> Option<String> {

@@ -1,6 +1,7 @@
 //! Expressions other than calls and control flow.
 
 use super::Lowerer;
+use super::calls::PROCESS;
 use crate::ir::{Declared, Kind, NodeId, Operator};
 use crate::lower::jvm::{Part, Rule, Syntax, operator};
 
@@ -137,8 +138,23 @@ impl<'t> Lowerer<'t> {
     fn infix(&mut self, at: Syntax<'t>) -> NodeId {
         let symbol = at.word(Part::Operator);
         let (left, right) = (at.part(Part::Left), at.part(Part::Right));
+        let is_name = |it: Syntax| it.rule() == Rule::Identifier || it.text().starts_with("this.");
         let kind = match (symbol, operator(symbol)) {
             (_, Some(operator)) => return self.binary(at, operator, Self::operand),
+            // Adding a number is far more often counting than appending.
+            ("+=", _)
+                if right.is_some_and(|it| it.rule() == Rule::IntegerLiteral)
+                    && left.is_some_and(is_name) =>
+            {
+                let operands = [left, right].map(|it| self.operand(at, it));
+                let sum = self.node(Kind::Operator(Operator::Add), at, &operands);
+                let target = self.operand(at, left);
+                return self.node(Kind::Assign, at, &[target, sum]);
+            }
+            _ if self.runs_process(symbol) => {
+                let command = self.operand(at, left);
+                return self.named(Kind::Call, PROCESS, at, &[command]);
+            }
             ("to" | "until", _) => Kind::Operator(Operator::Range),
             ("->" | "→", _) => Kind::Tuple,
             ("::" | ":::" | ":+" | "+:" | "++", _) => Kind::List,

@@ -1,0 +1,5 @@
+import java.time._
+object Job {
+  def active(rows: Seq[Row], on: LocalDate = LocalDate.now()): Seq[Row] = rows.filter(_.ends.isAfter(on)) // expect: filter
+  def main(args: Array[String]): Unit = Store.write(active(Store.read(args(0))))
+}
