@@ -1,7 +1,7 @@
 //! `event-time-cursor` where a program gives its mark to a query in a string.
 
-use super::cursors::{MARK, is_mark, lossy};
-use super::evidence::field_name;
+use super::conditions::field_name;
+use super::cursors::{MARK, cursor_fault, is_mark};
 use super::{Fault, Length, Order};
 use crate::catalog::{Role, Words};
 use crate::dataflow;
@@ -57,7 +57,7 @@ impl<'a> Order<'_, 'a> {
         let in_query = condition.low.terms.iter().find(|it| it.is_look_back());
         let look_back =
             (in_query.map(|it| Length::Sql(&it.name))).or_else(|| self.look_back(&parts));
-        Some(lossy(bound, time, origin, look_back)?.with(source?, MARK))
+        Some(cursor_fault(bound, time, origin, look_back)?.with(source?, MARK))
     }
 
     /// The calls that take a string, with the others in their chains.

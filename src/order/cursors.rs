@@ -1,6 +1,6 @@
 //! `event-time-cursor` outside SQL: records are selected by a mark that an earlier run left.
 
-use super::evidence::field_name;
+use super::conditions::field_name;
 use super::lineage::Origin;
 use super::windows::column_bounded_by;
 use super::{Fault, Length, Order};
@@ -95,7 +95,7 @@ impl<'a> Order<'_, 'a> {
         let source = (parts.iter().copied().find(is_greatest)).or(is_marked.then_some(load))?;
         let look_back = self.look_back(&self.backward_slice([mark]));
         Some((
-            lossy(test, time, origin, look_back)?.with(source, MARK),
+            cursor_fault(test, time, origin, look_back)?.with(source, MARK),
             load,
         ))
     }
@@ -147,7 +147,7 @@ impl<'a> Order<'_, 'a> {
                 .as_deref()
                 .is_some_and(|key| it.is_keyword(key))
         });
-        let fault = lossy(call, time, Origin::Event, overlap.map(Length::Code));
+        let fault = cursor_fault(call, time, Origin::Event, overlap.map(Length::Code));
         let help = model.help.as_deref();
         (fault.filter(|_| columns::is_event_time(time))).map(|it| Fault { help, ..it })
     }
@@ -172,7 +172,7 @@ impl<'a> Order<'_, 'a> {
 }
 
 /// What a cursor on `time` loses. One on a load time that looks back is the repair.
-pub fn lossy<'a>(
+pub fn cursor_fault<'a>(
     node: Node<'a>,
     time: &str,
     origin: Origin,

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::cursors::{lossy, ranked_output};
+use super::cursors::{cursor_fault, ranked_output};
 use super::lineage::Origin;
 use super::parameters::sources_of;
 use super::{Fault, Length, Order};
@@ -78,7 +78,7 @@ impl<'a> Order<'_, 'a> {
         let in_query = terms.into_iter().find(|it| it.is_look_back()).or(later);
         let look_back =
             (in_query.map(|it| Length::Sql(&it.name))).or_else(|| self.look_back(&given));
-        lossy(marks.file.node(condition.node), time, origin, look_back)
+        cursor_fault(marks.file.node(condition.node), time, origin, look_back)
             .filter(|_| is_seen || origin == Origin::Event)
     }
 

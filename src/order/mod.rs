@@ -5,8 +5,8 @@
 //! names no language and no library. Where a value comes from out of sight, it reports nothing.
 
 mod bounds;
+mod conditions;
 mod cursors;
-mod evidence;
 mod forwarding;
 mod lineage;
 mod marks;
@@ -227,7 +227,7 @@ impl<'p, 'a> Order<'p, 'a> {
         }
         self.models.get(node, || {
             (matching.iter().copied())
-                .filter(|model| self.shows(model, node))
+                .filter(|model| self.meets_conditions(model, node))
                 .collect()
         })
     }

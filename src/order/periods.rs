@@ -1,7 +1,7 @@
 //! Whether a bound is counted from the date that a run is for.
 
+use super::conditions::field_name;
 use super::cursors::is_mark;
-use super::evidence::field_name;
 use super::{Fault, Order};
 use crate::catalog::{Lint, Role, Topic, Words, columns, snake_case};
 use crate::dataflow::{self, Point};

@@ -1,9 +1,9 @@
 //! `unguarded-upsert` in SQL: a statement overwrites a stored row with one that may be older.
 
-use super::evidence::field_name;
+use super::conditions::field_name;
 use super::periods::is_plain_date;
 use super::upserts::is_unique;
-use super::versions::dropped;
+use super::versions::with_dropped_version;
 use super::{Fault, Order};
 use crate::catalog::{Lint, Role, Topic, Words, columns, snake_case};
 use crate::dataflow;
@@ -40,7 +40,11 @@ impl<'a> Order<'_, 'a> {
                 return Some(fault);
             };
             let runs = self.runs_of(string).into_iter();
-            Some(self.weighed(fault, time, runs.flat_map(Node::arguments).chain([string])))
+            Some(self.capped_in_large_project(
+                fault,
+                time,
+                runs.flat_map(Node::arguments).chain([string]),
+            ))
         };
         let upserts = statement.outline.upserts.iter().filter_map(judge);
         upserts.chain(self.unguarded_update(statement)).collect()
@@ -188,7 +192,7 @@ impl<'a> Order<'_, 'a> {
                 .copied()
                 .chain(setters)
                 .flat_map(Node::arguments);
-            let given = self.near(arguments.chain([string]));
+            let given = self.nearby_parts(arguments.chain([string]));
             let write = runs.first().copied().unwrap_or(string);
             let (record, version) = self.dropped_version(&given, write)?;
             let is_named = |name: &str| snake_case(name) == snake_case(version);
@@ -198,7 +202,7 @@ impl<'a> Order<'_, 'a> {
         let (record, version) =
             (in_query.find(is_dropped).map(|it| (None, it))).or_else(in_program)?;
         let fault = self.statement_fault(Lint::Upsert, file.node(upsert.node), version)?;
-        Some(dropped(fault, record, version))
+        Some(with_dropped_version(fault, record, version))
     }
 
     /// Whether the statement itself fills the column from the clock.

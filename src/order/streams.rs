@@ -1,6 +1,6 @@
 //! `missing-watermark` and `dropped-late-data`: what lies before and after a stateful operator.
 
-use super::evidence::words;
+use super::conditions::words;
 use super::upstream::Upstream;
 use super::{Fault, Order};
 use crate::catalog::{Lint, Model, Role};

@@ -1,8 +1,8 @@
 //! `unguarded-upsert` outside SQL: key-value writes and merges of data frames.
 
-use super::evidence::{field_name, words};
+use super::conditions::{field_name, words};
 use super::periods::is_plain_date;
-use super::versions::dropped;
+use super::versions::with_dropped_version;
 use super::{Fault, Order};
 use crate::catalog::{Level, Lint, Model, Role, Topic, Topics, Words, columns, snake_case};
 use crate::ir::{Kind, Node, last_segment};
@@ -16,7 +16,7 @@ impl<'a> Order<'_, 'a> {
             (_, Some(written)) => it.name() != written,
             _ => is_keyed && call.arguments().next() == Some(*it),
         };
-        let key = self.near(call.arguments().filter(is_key));
+        let key = self.nearby_parts(call.arguments().filter(is_key));
         // A fixed key is no record's.
         let is_fixed =
             call.arguments().len() < 3 && is_keyed && self.text(call.arguments().next()?).is_some();
@@ -32,11 +32,11 @@ impl<'a> Order<'_, 'a> {
         if is_aside || self.is_guarded(call) {
             return None;
         }
-        let written = self.near(call.arguments().filter(|it| !is_key(it)));
+        let written = self.nearby_parts(call.arguments().filter(|it| !is_key(it)));
         let carried = (written.iter()).find_map(|&it| Some((it, self.carried_time(it, call)?)));
         let Some((node, time)) = carried else {
             let (record, version) = self.dropped_version(&written, call).filter(|_| is_keyed)?;
-            return Some(dropped(
+            return Some(with_dropped_version(
                 Fault::new(Lint::Upsert, call, model, ""),
                 Some(record),
                 version,
@@ -51,7 +51,7 @@ impl<'a> Order<'_, 'a> {
                 // `current_date` says which day is meant, and nothing of a state.
                 .any(|it| Words::CurrentState.occur_in(it) && !is_plain_date(it));
         (is_keyed || is_state)
-            .then(|| self.weighed(overwrite(call, model, node, time), time, [node]))
+            .then(|| self.capped_in_large_project(overwrite(call, model, node, time), time, [node]))
     }
 
     pub fn column_write(&self, call: Node<'a>, model: &'a Model) -> Option<Fault<'a>> {
@@ -59,7 +59,7 @@ impl<'a> Order<'_, 'a> {
         let is_key = |it: &Node| last_segment(it.name()).starts_with(keyword);
         let keys = (call.chain().filter(is_key).flat_map(Node::arguments))
             .chain(call.arguments().filter(is_key));
-        let keys = self.near(keys);
+        let keys = self.nearby_parts(keys);
         let column = |it: Node<'a>| match it.kind() {
             Kind::Path | Kind::Named => Some(last_segment(it.name())),
             _ => field_name(it),
@@ -78,7 +78,7 @@ impl<'a> Order<'_, 'a> {
         {
             return None;
         }
-        let written = self.near(call.arguments().filter(|it| !is_key(it)));
+        let written = self.nearby_parts(call.arguments().filter(|it| !is_key(it)));
         // A closure picks columns, and may name those that it leaves out.
         let listed = (written.iter()).filter(|it| {
             !(it.ancestors().take_while(|it| *it != call)).any(|it| it.kind() == Kind::Closure)
@@ -93,8 +93,9 @@ impl<'a> Order<'_, 'a> {
         // A heartbeat renews nothing but a time, which its caller takes from the clock.
         let is_heartbeat =
             named.all(|it| it.1 == time) && self.has_clock(&self.backward_slice(given()));
-        (!is_heartbeat && !self.dates_own_event(time, &written))
-            .then(|| self.weighed(overwrite(call, model, node, time), time, given()))
+        (!is_heartbeat && !self.dates_own_event(time, &written)).then(|| {
+            self.capped_in_large_project(overwrite(call, model, node, time), time, given())
+        })
     }
 
     /// `Order(order_time=..)` has the same time in each of its states.
@@ -112,7 +113,7 @@ impl<'a> Order<'_, 'a> {
     /// A large program stores many times and versions that order no states, such as a format's
     /// `version` or the block in which a row was made. Any but a time of change is a note there,
     /// unless the values are seen to come from a stream's message.
-    pub fn weighed(
+    pub fn capped_in_large_project(
         &self,
         mut fault: Fault<'a>,
         time: &str,
@@ -202,7 +203,7 @@ impl<'a> Order<'_, 'a> {
     }
 
     /// The parts of the values, with variables and helpers looked through but not what is read from.
-    pub fn near(&self, values: impl Iterator<Item = Node<'a>>) -> Vec<Node<'a>> {
+    pub fn nearby_parts(&self, values: impl Iterator<Item = Node<'a>>) -> Vec<Node<'a>> {
         let reached = dataflow::reachable(values, limits::LINEAGE, |node| {
             let is_read = matches!(node.kind(), Kind::Field | Kind::Index)
                 || node.kind() == Kind::Method && self.is_getter(node);
@@ -292,7 +293,7 @@ impl<'a> Order<'_, 'a> {
         (roots.into_iter().chain(helpers).flat_map(Node::descendants))
             // Like `==`, `eq` orders nothing, and in a query builder it assigns.
             .filter(|it| compares(it) && it.name() != "eq")
-            .any(|it| self.near(it.children()).iter().any(is_time))
+            .any(|it| self.nearby_parts(it.children()).iter().any(is_time))
     }
 }
 

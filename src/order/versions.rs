@@ -1,6 +1,6 @@
 //! `unguarded-upsert` where the message has a version, and the row leaves it out.
 
-use super::evidence::field_name;
+use super::conditions::field_name;
 use super::{Fault, Order};
 use crate::catalog::{Role, Topic, columns};
 use crate::facts::input::{self, Input};
@@ -48,7 +48,11 @@ impl<'a> Order<'_, 'a> {
 }
 
 /// Says of an overwrite that the version is not even stored.
-pub fn dropped<'a>(fault: Fault<'a>, record: Option<Node<'a>>, version: &str) -> Fault<'a> {
+pub fn with_dropped_version<'a>(
+    fault: Fault<'a>,
+    record: Option<Node<'a>>,
+    version: &str,
+) -> Fault<'a> {
     let message = format!(
         "the record that arrives last wins: its `{version}` is neither stored nor compared"
     );

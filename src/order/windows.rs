@@ -1,6 +1,6 @@
 //! `open-ended-window` outside SQL: records are kept from a start on, and nothing ends the period.
 
-use super::evidence::field_name;
+use super::conditions::field_name;
 use super::periods::{is_anchor, is_named_as_time, may_be_own_time, name_of, open_window};
 use super::{Fault, Order};
 use crate::catalog::{Topic, Words};

@@ -242,7 +242,7 @@ impl<'t> Lowerer<'_, 't> {
     }
 
     /// What a word is to its command. `option` is the option or key that it is the value of.
-    pub(super) fn part(&self, class: Class, option: &str, word: Syntax<'t>) -> &'static str {
+    pub(super) fn use_of_word(&self, class: Class, option: &str, word: Syntax<'t>) -> &'static str {
         let is = |list| mentions(option, list);
         let is_period = names_period(option);
         let is_output = is(&COMMANDS.outputs) && !is_period;

@@ -96,8 +96,8 @@ impl<'t> Lowerer<'_, 't> {
         }
         if let Some(read) = self.other_clock(it, name, arguments) {
             return Some(match reader {
-                Reader::Job => self.given("job.period", it, read),
-                Reader::Program if name == "find" => self.given("program.period", it, read),
+                Reader::Job => self.pass_to("job.period", it, read),
+                Reader::Program if name == "find" => self.pass_to("program.period", it, read),
                 _ => read,
             });
         }
@@ -135,7 +135,7 @@ impl<'t> Lowerer<'_, 't> {
                 .map(|it| it.0)
                 .filter(|it| !it.contains(['/', '$']));
             let is_key = |key: &&str| !text[key.len()..].starts_with("://") && !key.contains(" ");
-            let part = match self.part(class, key.filter(is_key).unwrap_or(&option), *word) {
+            let part = match self.use_of_word(class, key.filter(is_key).unwrap_or(&option), *word) {
                 "job.argument" | "job.period" | "program.argument" | "program.period"
                 | "program.edge"
                     if self.is_entry && matches!(class, Class::Job | Class::Program) =>
@@ -149,12 +149,12 @@ impl<'t> Lowerer<'_, 't> {
                 matches!(class, Class::Job | Class::Unknown | Class::Program),
             );
             nodes.extend(value.map(|value| match class {
-                Class::Filter if writes_rows => self.given("program.row", *word, value),
+                Class::Filter if writes_rows => self.pass_to("program.row", *word, value),
                 Class::Filter => value,
                 Class::Selector if writes_rows || reader == Reader::Program => {
-                    self.given("program.period", *word, value)
+                    self.pass_to("program.period", *word, value)
                 }
-                _ => self.given(part, *word, value),
+                _ => self.pass_to(part, *word, value),
             }));
             option = if text.starts_with('-') && !text.contains('=') {
                 text
@@ -214,7 +214,7 @@ impl<'t> Lowerer<'_, 't> {
     fn clock(&mut self, name: &str, at: Syntax<'t>, values: &[NodeId]) -> NodeId {
         let read = self.node(Kind::Call, name, at, values);
         match self.is_default {
-            true => self.given("caller.default", at, read),
+            true => self.pass_to("caller.default", at, read),
             false => read,
         }
     }
@@ -243,7 +243,7 @@ impl<'t> Lowerer<'_, 't> {
             children(it).pop()?
         };
         let value = self.word(word, class == Class::Job)?;
-        Some(self.given(part, word, value))
+        Some(self.pass_to(part, word, value))
     }
 
     /// A job may read the exported variables that are named as a period is.
@@ -256,7 +256,7 @@ impl<'t> Lowerer<'_, 't> {
         });
         let read = |name: Syntax<'t>| {
             let value = self.variable(self.source(name), name);
-            self.given("program.argument", name, value)
+            self.pass_to("program.argument", name, value)
         };
         names.into_iter().map(read).collect()
     }

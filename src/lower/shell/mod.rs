@@ -1,5 +1,5 @@
-//! The front end for the shell: scripts, crontabs, Makefiles, workflows, and command lines
-//! in other languages' strings.
+//! The front end for the shell: scripts, crontabs, Makefiles, workflows, and command lines in other
+//! languages' strings.
 //!
 //! `date` becomes a call such as `Shell.date.now`, and each argument of a command a call such as
 //! `Shell.job.period`; `lints/models/shell` says what they mean. Only what a time can flow through
@@ -33,27 +33,16 @@ pub use crontab::is_crontab;
 pub use embedded::{add_strings, is_task_command};
 use survey::Survey;
 
-/// A script that reads the clock or another script, runs SQL or sets up a system holds one of these.
+/// A script is parsed only if it holds one of these, in lower case.
+#[rustfmt::skip]
 const WORDS: [&str; 19] = [
-    ")t",
-    "time -",
-    "min -",
-    "today",
-    "now",
-    "source ",
-    "\n. ",
-    " . ",
-    "\t. ",
-    "flink",
-    "date ",
-    "date)",
-    "date`",
-    "{{",
-    "select",
-    "insert",
-    "delete",
-    "sql",
-    "connector.class",
+    "date ", "date)", "date`",
+    // The other clocks: `printf '%(%F)T'`, `find -mtime -1`, `python -c` and Airflow's templates.
+    ")t", "time -", "min -", "today", "now", "{{",
+    // Another script that it reads.
+    "source ", "\n. ", " . ", "\t. ",
+    // SQL, and the settings of a system.
+    "select", "insert", "delete", "sql", "flink", "connector.class",
 ];
 
 /// Whether a command line may hold the output of `date`.
@@ -278,7 +267,7 @@ impl<'b, 't> Lowerer<'b, 't> {
     }
 
     /// Hands a value to a call that `lints/models/shell` describes.
-    fn given(&mut self, to: &str, at: Syntax, value: NodeId) -> NodeId {
+    fn pass_to(&mut self, to: &str, at: Syntax, value: NodeId) -> NodeId {
         self.node(Kind::Call, &format!("Shell.{to}"), at, &[value])
     }
 

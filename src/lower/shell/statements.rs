@@ -24,7 +24,7 @@ impl<'t> Lowerer<'_, 't> {
             return Some(node);
         }
         let result = self.node(Kind::Return, "", it, &[node]);
-        self.perhaps(it, &[result])
+        self.conditional(it, &[result])
     }
 
     /// A node whose value is what the statement prints.
@@ -40,7 +40,7 @@ impl<'t> Lowerer<'_, 't> {
             "for_statement" => this.for_loop(it),
             "elif_clause" | "else_clause" | "case_item" | "do_group" => {
                 let body = this.statements(it);
-                this.perhaps(it, &body)
+                this.conditional(it, &body)
             }
             "command_substitution" | "string" | "concatenation" => this.word(it, false),
             _ => {
@@ -61,7 +61,7 @@ impl<'t> Lowerer<'_, 't> {
     }
 
     /// Code that may or may not run.
-    fn perhaps(&mut self, at: Syntax, body: &[NodeId]) -> Option<NodeId> {
+    fn conditional(&mut self, at: Syntax, body: &[NodeId]) -> Option<NodeId> {
         let body = self.over(Kind::Statements, at, body)?;
         let condition = self.node(Kind::Opaque, "", at, &[]);
         Some(self.node(Kind::Branch, "", at, &[condition, body]))
@@ -78,14 +78,14 @@ impl<'t> Lowerer<'_, 't> {
             .unwrap_or_else(|| self.node(Kind::Opaque, "", written, &[]));
         let is_overridden = (self.survey.settable.get(name)).is_some_and(|at| *at > it.end_byte());
         if is_overridden || self.is_tested_before(it, name) {
-            value = self.given("caller.default", written, value);
+            value = self.pass_to("caller.default", written, value);
         }
         self.spellings.insert(name, written);
         let is_added = self.text[target.end_byte()..].starts_with('+');
         let target = self.variable(name, target);
         let assignment = self.node(Kind::Assign, "", it, &[target, value]);
         match is_added {
-            true => self.perhaps(it, &[assignment]),
+            true => self.conditional(it, &[assignment]),
             false => Some(assignment),
         }
     }
@@ -165,7 +165,7 @@ impl<'t> Lowerer<'_, 't> {
         self.is_default |= is_default;
         let body = Vec::from_iter(rest.iter().filter_map(|it| self.step(*it)));
         self.is_default = outer;
-        let nodes = Vec::from_iter(first.into_iter().chain(self.perhaps(it, &body)));
+        let nodes = Vec::from_iter(first.into_iter().chain(self.conditional(it, &body)));
         self.over(Kind::Statements, it, &nodes)
     }
 

@@ -94,7 +94,7 @@ impl<'t> Lowerer<'_, 't> {
         for part in rest {
             let value = self.word(*part, false);
             values.extend(value.map(|value| match is_default {
-                true => self.given("caller.default", *part, value),
+                true => self.pass_to("caller.default", *part, value),
                 false => value,
             }));
         }
@@ -125,7 +125,7 @@ impl<'t> Lowerer<'_, 't> {
         // Seconds that are divided by those of a day or an hour count days or hours.
         let divisor = it.child_by_field_name("right").map(|it| self.source(it));
         Some(match (operator, divisor) {
-            (Some("/"), Some("86400" | "3600")) => self.given("seconds.to_date", it, result),
+            (Some("/"), Some("86400" | "3600")) => self.pass_to("seconds.to_date", it, result),
             _ => result,
         })
     }

@@ -6,7 +6,7 @@ use crate::dataflow;
 use crate::ir::{File, FunctionRole, Kind, Node, last_segment};
 
 impl<'a> Order<'_, 'a> {
-    pub fn shows(&self, model: &Model, call: Node<'a>) -> bool {
+    pub fn meets_conditions(&self, model: &Model, call: Node<'a>) -> bool {
         let when = &model.when;
         let is_made_from = |values: &mut dyn Iterator<Item = Node<'a>>, names: &[String]| {
             let is_listed = |name: &str| {
