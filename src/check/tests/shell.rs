@@ -321,6 +321,10 @@ jobs:
       - run: python notes.py --date $(date +%F)
 "#;
     check_files(&[(".github/workflows/daily.yml", workflow)]);
+    let chore = workflow
+        .replace("#~", "#")
+        .replace("dbt run", "python tally.py");
+    check_files(&[(".github/workflows/smoke.yml", &chore)]);
     let unscheduled = workflow.replace("schedule", "push").replace("#~", "#");
     check_files(&[(".github/workflows/daily.yml", &unscheduled)]);
 }

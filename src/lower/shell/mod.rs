@@ -126,6 +126,7 @@ pub fn lower_recipes(text: &str, path: &str) -> Option<Lowered> {
         Home::String(&script.places),
     );
     (lowerer.is_recipe, lowerer.chores) = (true, script.chores);
+    (lowerer.chores).extend(classes::is_chore_script(path).then_some(0..script.code.len()));
     let statements = lowerer.statements(root);
     let end = text.len() as u32;
     top_level(&mut builder, Span { start: 0, end }, &statements);
