@@ -306,6 +306,10 @@ fn a_librarys_exports() {
     library("mod rows { pub WRITE_ROW } pub use rows::*;");
     job.refuses("exported");
     library(
+        "mod rows { #[derive(Builder)] pub struct Rows; impl RowsBuilder { pub WRITE_ROW } } pub use rows::Rows;",
+    );
+    job.refuses("exported");
+    library(
         "mod rows { pub WRITE_ROW } pub fn run(as_of: chrono::DateTime<Utc>) { rows::write_row() }",
     );
     assert_has(&job.asof("fix --diff").ok(), "rows::write_row(as_of)");

@@ -17,11 +17,13 @@ impl<'w> Code<'_, 'w> {
             return false;
         }
         let Some(owner) = self.trait_of(root).or(self.program.owner_of(root)) else {
-            return self.is_reachable(
-                root,
-                &root.file.scopes[function.home.index()].module,
-                &function.name,
-            );
+            // A type that a macro makes, such as a derived builder, may be handed out anywhere.
+            return function.owner.is_some()
+                || self.is_reachable(
+                    root,
+                    &root.file.scopes[function.home.index()].module,
+                    &function.name,
+                );
         };
         let name = &owner.item.name;
         let outline = &self.workspace.editables[owner.file.id.index()].outline;
