@@ -83,4 +83,14 @@ fn main() {
 
     let job = Job::new(&code.replace("page: String", "page: String, sent: SystemTime"));
     assert_eq!(job.asof("fix --diff --unsafe-fixes").ok(), "");
+
+    let moved = code
+        .replace(
+            "click: &Click) {",
+            "click: Click) { let row: Row = click.into();",
+        )
+        .replace("click.page, secs(click.at)", "row.page, secs(row.at)");
+    let ran = Job::new(&moved).asof("fix --diff --unsafe-fixes");
+    assert_has(&ran.stderr, "(service)");
+    assert_eq!(ran.ok(), "");
 }

@@ -66,6 +66,7 @@ fn times_at<'a>(read: Node<'a>, analysis: Analysis<'_, 'a>) -> Vec<(&'a str, &'a
         let topics = program.topics(&record.item.name);
         if input::of(facts, variable) == Input::No
             || topics.has(Topic::Setting | Topic::Holder | Topic::Window)
+            || may_be_moved(variable, read, &analysis.source(read).text)
         {
             continue;
         }
@@ -86,4 +87,16 @@ fn times_at<'a>(read: Node<'a>, analysis: Analysis<'_, 'a>) -> Vec<(&'a str, &'a
         }
     }
     found
+}
+
+/// After `store(order)` or `order.into()`, the fields of an owned record are gone.
+fn may_be_moved(variable: Node, read: Node, text: &str) -> bool {
+    let moves = |it: Node| match it.parent() {
+        Some(user) if user.receiver() == Some(it) => user.name().starts_with("into"),
+        Some(user) if user.kind() == Kind::Field => false,
+        _ => !text[..it.span().start as usize].ends_with('&'),
+    };
+    let is_earlier = |it: &Node| *it != variable && it.span().end <= read.span().start;
+    !text[variable.span().end as usize..].starts_with(": &")
+        && variable.occurrences().filter(is_earlier).any(moves)
 }
