@@ -11,7 +11,7 @@ use crate::facts::Facts;
 use crate::facts::jobs::{Job, JobId};
 use crate::ir::statement::Verb;
 use crate::ir::{FileId, Node, Span};
-use crate::project::Project;
+use crate::project::{Incomplete, Project};
 use crate::resolve::Program;
 
 /// The places of a report that none of the chosen jobs reaches.
@@ -71,7 +71,7 @@ impl Outside {
 
 /// The jobs of the selected files, with the exported functions that have an error or a warning.
 /// Those with the most errors come first.
-pub fn count(project: &Project, catalog: &Catalog) -> (Vec<Counted>, Vec<(FileId, String)>) {
+pub fn count(project: &Project, catalog: &Catalog) -> (Vec<Counted>, Vec<Incomplete>) {
     let program = Program::new(&project.files, catalog);
     let facts = Facts::new(&program, project);
     let report = super::report(&facts, project);

@@ -24,15 +24,13 @@ use rustc_hash::FxHashSet;
 use crate::catalog::{Catalog, Level, Lint, Reason};
 use crate::facts::Facts;
 use crate::ir::{FileId, Node, Span};
-use crate::project::{Position, Project};
+use crate::project::{Incomplete, Position, Project};
 use crate::resolve::Program;
 use crate::rules::{self, Consequence};
 pub use baseline::Baseline;
 pub use fingerprint::digest;
 use places::Places;
 use units::Unit;
-
-pub const OUT_OF_STEPS: &str = "a clock value ran out of steps before all of its uses were found";
 
 #[derive(Default)]
 pub struct Report {
@@ -216,9 +214,11 @@ impl Report {
     }
 
     /// The files that the analysis did not finish, each with the reason.
-    pub fn skipped(&self) -> Vec<(FileId, String)> {
+    pub fn skipped(&self) -> Vec<Incomplete> {
+        const OUT_OF_STEPS: &str =
+            "a clock value ran out of steps before all of its uses were found";
         const BUG: &str = "a bug in asof stopped the analysis of a clock read";
-        let failed = self.failed.iter().map(|it| (*it, BUG.to_owned()));
+        let failed = self.failed.iter().map(|it| Incomplete::broken(*it, BUG));
         let by_file = self.unfinished.chunk_by(|a, b| a.file == b.file);
         let unfinished = by_file.map(|places| {
             let line = places[0].start.line;
@@ -227,8 +227,11 @@ impl Report {
                 1 => ", as did one more in this file".to_owned(),
                 count => format!(", as did {count} more in this file"),
             };
-            let reason = format!("line {line}: {OUT_OF_STEPS}{others}");
-            (places[0].file, reason)
+            Incomplete {
+                file: places[0].file,
+                reason: format!("line {line}: {OUT_OF_STEPS}{others}"),
+                is_out_of_steps: true,
+            }
         });
         failed.chain(unfinished).collect()
     }

@@ -102,9 +102,7 @@ pub fn execute(args: &Args) -> Result<ExitCode> {
         false => check::jobs::check(&project, &catalog).map(|it| (Default::default(), it)),
     });
     let (repairs, (mut report, outside)) = checked.map_err(Error::msg)??;
-    for (file, reason) in report.skipped() {
-        project.mark_skipped(file, reason);
-    }
+    project.mark_skipped(report.skipped());
 
     if let Some(path) = &args.write_baseline {
         // A run on part of the project must not drop what was accepted in the rest.
@@ -173,9 +171,8 @@ impl Args {
 
     fn fails(&self, report: &Report, project: &Project) -> bool {
         // A user can mend a broken file, but not one that is too much for the analysis.
-        let mut reasons = project.skipped.iter().map(|it| &it.reason);
         let has_warnings = report.count(Level::Warning) > 0
-            || reasons.any(|it| !it.contains(crate::check::OUT_OF_STEPS));
+            || project.skipped.iter().any(|it| !it.is_out_of_steps);
         let is_faulty = report.count(Level::Error) > 0 || self.deny_warnings && has_warnings;
         is_faulty && !self.exit_zero && self.write_baseline.is_none()
     }

@@ -21,9 +21,7 @@ pub fn execute(args: &Args) -> Result<ExitCode> {
     let (mut project, catalog) = Project::open(&args.selection)?;
     let counted = guarded(|| crate::check::jobs::count(&project, &catalog));
     let (counted, skipped) = counted.map_err(Error::msg)?;
-    for (file, reason) in skipped {
-        project.mark_skipped(file, reason);
-    }
+    project.mark_skipped(skipped);
     super::print(|out| jobs::write(&counted, &project, args.format, out))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Error, Result, ensure};
 use jiff::Timestamp;
 
 use crate::plan::days::{Day, Period};
-use crate::project::{self, JobChoice, Project, Selection, guarded};
+use crate::project::{self, Incomplete, JobChoice, Project, Selection, guarded};
 use crate::report::View;
 use crate::report::plan::{Format, Page, Verified};
 
@@ -52,18 +52,15 @@ pub fn execute(args: &Args) -> Result<ExitCode> {
     let (mut project, catalog) = Project::open_with_configurations(&args.selection, &args.jobs)?;
     let plan = guarded(|| crate::plan::plan(&project, &catalog, Period { from, to }, run_on));
     let plan = plan.map_err(Error::msg)??;
-    for (file, reason) in &plan.unparsed {
-        project.mark_skipped(*file, reason.clone());
-    }
+    let unparsed = plan.unparsed.iter();
+    project.mark_skipped(unparsed.map(|(file, reason)| Incomplete::broken(*file, reason)));
     let mut code = project.sources.iter().take(project.files.len());
     ensure!(
         code.any(|it| it.is_selected) || !plan.horizons.is_empty() || !project.skipped.is_empty(),
         "found no supported source file, and no time limit in a configuration{}",
         (project.unread_summary()).map_or(String::new(), |it| format!("; {it}"))
     );
-    for (file, reason) in plan.report.skipped() {
-        project.mark_skipped(file, reason);
-    }
+    project.mark_skipped(plan.report.skipped());
     let page = Page {
         plan: &plan,
         verified: &verified,

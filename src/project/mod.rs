@@ -71,6 +71,26 @@ pub struct Skipped {
     pub absolute: PathBuf,
     pub hosted_path: String,
     pub reason: String,
+    /// Whether the file is sound, and only too much for the analysis.
+    pub is_out_of_steps: bool,
+}
+
+/// A file that was read, and that the analysis could not finish.
+pub struct Incomplete {
+    pub file: crate::ir::FileId,
+    pub reason: String,
+    pub is_out_of_steps: bool,
+}
+
+impl Incomplete {
+    /// For any other cause than a lack of steps.
+    pub fn broken(file: crate::ir::FileId, reason: &str) -> Self {
+        Self {
+            file,
+            reason: reason.to_owned(),
+            is_out_of_steps: false,
+        }
+    }
 }
 
 impl Skipped {
@@ -80,6 +100,7 @@ impl Skipped {
             absolute: source.absolute.clone(),
             hosted_path: source.hosted_path.clone(),
             reason,
+            is_out_of_steps: false,
         }
     }
 }
@@ -319,11 +340,16 @@ impl Project {
         files.filter(is_at).map(|it| it.0.id).collect()
     }
 
-    /// Lists a file as skipped, unless it is listed already.
-    pub fn mark_skipped(&mut self, file: crate::ir::FileId, reason: String) {
-        let source = &self.sources[file.index()];
-        if source.is_selected && self.skipped.iter().all(|it| it.path != source.path) {
-            self.skipped.push(Skipped::of(source, reason));
+    /// Lists the files as skipped, apart from those that are listed already.
+    pub fn mark_skipped(&mut self, files: impl IntoIterator<Item = Incomplete>) {
+        for incomplete in files {
+            let source = &self.sources[incomplete.file.index()];
+            if source.is_selected && self.skipped.iter().all(|it| it.path != source.path) {
+                self.skipped.push(Skipped {
+                    is_out_of_steps: incomplete.is_out_of_steps,
+                    ..Skipped::of(source, incomplete.reason)
+                });
+            }
         }
     }
 

@@ -107,9 +107,7 @@ impl Analysis {
         self.baselined = report.findings.extract_if(.., is_accepted).collect();
         drop(facts);
         drop(program);
-        for (file, reason) in report.skipped() {
-            self.live.project.mark_skipped(file, reason);
-        }
+        self.live.project.mark_skipped(report.skipped());
         (self.report, self.draft) = (report, draft);
         Ok(())
     }

@@ -93,10 +93,14 @@ fn a_value_that_runs_out_of_steps_puts_its_file_among_the_skipped() {
         report(&[("job.py", &text)]).skipped()
     };
     assert!(skipped(10).is_empty());
-    let [(_, reason)] = &skipped(crate::limits::STEPS_PER_ENTRY)[..] else {
+    let [file] = &skipped(crate::limits::STEPS_PER_ENTRY)[..] else {
         panic!("the file is not listed once");
     };
-    assert!(reason.starts_with("line 3: a clock value ran out of steps"));
+    assert!(file.is_out_of_steps);
+    assert!(
+        file.reason
+            .starts_with("line 3: a clock value ran out of steps")
+    );
 }
 
 #[test]
