@@ -3,7 +3,7 @@
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Meta, Token};
 
-use super::{Lowerer, name, span};
+use super::{Lowerer, name};
 use crate::ir::{Kind, NodeId, Span};
 
 /// Whether the item exists only in tests or benchmarks.
@@ -115,7 +115,7 @@ impl Lowerer<'_> {
             .map(|list| {
                 let arguments = self.macro_arguments(list.tokens.clone());
                 let (path, at) = self.path(&list.path);
-                let at = at.to(span(list.delimiter.span().join()));
+                let at = at.to(self.span(list.delimiter.span().join()));
                 self.builder
                     .named(Kind::Call, &(path + "!"), at, &arguments)
             })
@@ -151,7 +151,7 @@ impl Lowerer<'_> {
                 let pair = meta.require_name_value().ok()?;
                 let text = text_of(&pair.value).filter(|_| pair.path.is_ident("default"))?;
                 let path: syn::Path = text.parse().ok()?;
-                Some((self.path(&path).0, span(text.span())))
+                Some((self.path(&path).0, self.span(text.span())))
             })?;
         let owner = self.owner.clone()?;
         let input = self.builder.named(Kind::Path, &owner, at, &[]);

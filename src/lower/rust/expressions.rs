@@ -3,12 +3,12 @@
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Lit, Stmt};
 
-use super::{Lowerer, name, span};
+use super::{Lowerer, name};
 use crate::ir::{Kind, NodeId, Operator, Span};
 
 impl Lowerer<'_> {
     pub(super) fn block(&mut self, block: &syn::Block) -> NodeId {
-        self.statements(&block.stmts, span(block.brace_token.span.join()))
+        self.statements(&block.stmts, self.span(block.brace_token.span.join()))
     }
 
     pub(super) fn statements(&mut self, statements: &[Stmt], at: Span) -> NodeId {
@@ -44,7 +44,7 @@ impl Lowerer<'_> {
     }
 
     fn declaration(&mut self, local: &syn::Local) -> Option<NodeId> {
-        let at = span(local.let_token.span);
+        let at = self.span(local.let_token.span);
         let Some(init) = &local.init else {
             let target = self.pattern(&local.pat);
             let nothing = self.leaf(Kind::Opaque, at);
@@ -72,7 +72,7 @@ impl Lowerer<'_> {
             Expr::MethodCall(it) => {
                 let mut children = vec![self.expression(&it.receiver)];
                 children.extend(it.args.iter().map(|it| self.expression(it)));
-                let at = span(it.paren_token.span.close());
+                let at = self.span(it.paren_token.span.close());
                 (self.builder).named(Kind::Method, &name(&it.method), at, &children)
             }
             Expr::Field(it) => {
@@ -86,7 +86,7 @@ impl Lowerer<'_> {
             Expr::Macro(it) => self.macro_call(&it.mac),
             Expr::Struct(it) => self.record(it),
             Expr::Tuple(it) if it.elems.is_empty() => {
-                self.leaf(Kind::Nothing, span(it.paren_token.span.join()))
+                self.leaf(Kind::Nothing, self.span(it.paren_token.span.join()))
             }
             Expr::Tuple(it) => self.compound(Kind::Tuple, it.paren_token.span.join(), &it.elems),
             Expr::Array(it) => self.compound(Kind::List, it.bracket_token.span.join(), &it.elems),
@@ -105,7 +105,8 @@ impl Lowerer<'_> {
             Expr::Paren(it) => {
                 let inner = self.expression(&it.expr);
                 if !self.builder.get(inner).is_call() {
-                    self.builder.widen(inner, span(it.paren_token.span.join()));
+                    self.builder
+                        .widen(inner, self.span(it.paren_token.span.join()));
                 }
                 inner
             }
@@ -122,12 +123,16 @@ impl Lowerer<'_> {
             Expr::Let(it) => {
                 let subject = self.expression(&it.expr);
                 let pattern = self.pattern(&it.pat);
-                (self.builder).node(Kind::Test, span(it.let_token.span), &[pattern, subject])
+                (self.builder).node(
+                    Kind::Test,
+                    self.span(it.let_token.span),
+                    &[pattern, subject],
+                )
             }
             Expr::Closure(it) => self.closure(it),
             Expr::Async(it) => {
                 let body = self.block(&it.block);
-                (self.builder).node(Kind::Closure, span(it.async_token.span), &[body])
+                (self.builder).node(Kind::Closure, self.span(it.async_token.span), &[body])
             }
             Expr::Block(it) => self.block(&it.block),
             Expr::Unsafe(it) => self.block(&it.block),
@@ -143,25 +148,27 @@ impl Lowerer<'_> {
                 let mut children = self
                     .scoped(|this| vec![this.expression(&it.cond), this.block(&it.then_branch)]);
                 children.extend(it.else_branch.as_ref().map(|(_, it)| self.expression(it)));
-                (self.builder).node(Kind::Branch, span(it.if_token.span), &children)
+                (self.builder).node(Kind::Branch, self.span(it.if_token.span), &children)
             }
             Expr::Match(it) => {
                 let mut children = vec![self.expression(&it.expr)];
                 children.extend(it.arms.iter().map(|arm| self.arm(arm)));
-                let at = span(it.match_token.span).to(span(it.brace_token.span.close()));
+                let at = self
+                    .span(it.match_token.span)
+                    .to(self.span(it.brace_token.span.close()));
                 self.builder.node(Kind::Match, at, &children)
             }
             Expr::ForLoop(it) => self.scoped(|this| {
                 let iterable = this.expression(&it.expr);
                 let children = [this.pattern(&it.pat), iterable, this.block(&it.body)];
-                (this.builder).node(Kind::For, span(it.for_token.span), &children)
+                (this.builder).node(Kind::For, this.span(it.for_token.span), &children)
             }),
             Expr::While(it) => self.scoped(|this| {
                 let children = [this.expression(&it.cond), this.block(&it.body)];
-                (this.builder).node(Kind::While, span(it.while_token.span), &children)
+                (this.builder).node(Kind::While, this.span(it.while_token.span), &children)
             }),
             Expr::Loop(it) => {
-                let at = span(it.loop_token.span);
+                let at = self.span(it.loop_token.span);
                 let children = [self.leaf(Kind::Boolean(true), at), self.block(&it.body)];
                 self.builder.node(Kind::While, at, &children)
             }
@@ -170,12 +177,12 @@ impl Lowerer<'_> {
             }
             Expr::Yield(it) => self.compound(Kind::Yield, it.yield_token.span, it.expr.as_deref()),
             Expr::Break(it) => self.compound(Kind::Break, it.break_token.span, it.expr.as_deref()),
-            Expr::Continue(it) => self.leaf(Kind::Continue, span(it.continue_token.span)),
+            Expr::Continue(it) => self.leaf(Kind::Continue, self.span(it.continue_token.span)),
             Expr::Verbatim(tokens) => {
                 let children = self.loose_tokens(tokens.clone());
-                (self.builder).node(Kind::Opaque, span(tokens.span()), &children)
+                (self.builder).node(Kind::Opaque, self.span(tokens.span()), &children)
             }
-            other => self.leaf(Kind::Opaque, span(other.span())),
+            other => self.leaf(Kind::Opaque, self.span(other.span())),
         }
     }
 
@@ -186,12 +193,12 @@ impl Lowerer<'_> {
         parts: impl IntoIterator<Item = &'e Expr>,
     ) -> NodeId {
         let children: Vec<NodeId> = parts.into_iter().map(|it| self.expression(it)).collect();
-        self.builder.node(kind, span(at), &children)
+        self.builder.node(kind, self.span(at), &children)
     }
 
     pub(super) fn path_expression(&mut self, path: &syn::ExprPath) -> NodeId {
         if let Some(ident) = path.path.get_ident().filter(|_| path.qself.is_none()) {
-            return self.identifier(&name(ident), span(ident.span()));
+            return self.identifier(&name(ident), self.span(ident.span()));
         }
         let (path, at) = self.value_path(path);
         self.builder.named(Kind::Path, &path, at, &[])
@@ -212,7 +219,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn literal(&mut self, literal: &Lit) -> NodeId {
-        let at = span(literal.span());
+        let at = self.span(literal.span());
         match literal {
             Lit::Str(it) => self.builder.named(Kind::Text, &it.value(), at, &[]),
             Lit::Int(it) => (self.builder).named(Kind::Number, it.base10_digits(), at, &[]),
@@ -228,11 +235,11 @@ impl Lowerer<'_> {
             syn::Member::Named(ident) => (name(ident), ident.span()),
             syn::Member::Unnamed(position) => (position.index.to_string(), position.span),
         };
-        self.builder.named(kind, &name, span(at), &[inner])
+        self.builder.named(kind, &name, self.span(at), &[inner])
     }
 
     fn call(&mut self, call: &syn::ExprCall) -> NodeId {
-        let close = span(call.paren_token.span.close());
+        let close = self.span(call.paren_token.span.close());
         if let Expr::Path(path) = &*call.func {
             let (path, at) = self.value_path(path);
             if self.local(&path).is_none() {
@@ -253,7 +260,7 @@ impl Lowerer<'_> {
         }
         children.extend(record.rest.as_deref().map(|rest| self.expression(rest)));
         let (path, at) = self.path(&record.path);
-        let at = at.to(span(record.brace_token.span.close()));
+        let at = at.to(self.span(record.brace_token.span.close()));
         self.builder.named(Kind::Record, &path, at, &children)
     }
 
@@ -330,7 +337,11 @@ impl Lowerer<'_> {
                 children.push(this.over(Kind::Parameter, pattern, &[pattern]));
             }
             children.push(this.expression(&closure.body));
-            (this.builder).node(Kind::Closure, span(closure.inputs_begin.span), &children)
+            (this.builder).node(
+                Kind::Closure,
+                this.span(closure.inputs_begin.span),
+                &children,
+            )
         })
     }
 

@@ -5,7 +5,7 @@ use std::mem;
 use syn::{FnArg, ImplItem, Item, TraitItem};
 
 use super::attributes::{marks, module_path};
-use super::{Lowerer, name, span};
+use super::{Lowerer, name};
 use crate::ir::{
     Builder, Declared, Field, Function, FunctionRole, Global, Kind, NodeId, Shape, Type,
 };
@@ -233,7 +233,7 @@ impl Lowerer<'_> {
     }
 
     fn global(&mut self, ident: &syn::Ident, written: &syn::Type, value: &syn::Expr) {
-        let (name, at) = (name(ident), span(ident.span()));
+        let (name, at) = (name(ident), self.span(ident.span()));
         let value = self.expression(value);
         let target = self.builder.named(Kind::Path, &name, at, &[]);
         let assignment = self.builder.node(Kind::Assign, at, &[target, value]);
@@ -277,7 +277,7 @@ impl Lowerer<'_> {
         attributes.extend(it.outer);
         let (home, generics) = (self.scope, self.generics.len());
         self.enter_generics(&signature.generics);
-        let at = span(signature.ident.span());
+        let at = self.span(signature.ident.span());
         let role = body.map_or(FunctionRole::Abstract, |_| FunctionRole::Plain);
         let mut function = self.bare_function(name(&signature.ident), role);
         function.implements = it.implements.map(str::to_owned);
@@ -317,7 +317,7 @@ impl Lowerer<'_> {
             FnArg::Typed(typed) => self.typed_pattern(&typed.pat, &typed.ty),
             FnArg::Receiver(receiver) => {
                 let owner = self.owner.iter().map(|it| it.as_str().into()).collect();
-                self.bind("self", owner, span(receiver.self_token.span))
+                self.bind("self", owner, self.span(receiver.self_token.span))
             }
         };
         self.over(Kind::Parameter, pattern, &[pattern])

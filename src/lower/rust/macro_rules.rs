@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use syn::parse::Parser;
 
-use super::{Lowerer, name, span};
+use super::{Lowerer, name};
 use crate::ir::{Declared, FunctionRole, Kind, NodeId};
 
 impl Lowerer<'_> {
@@ -26,12 +26,12 @@ impl Lowerer<'_> {
         collect_metavariables(matcher.stream(), &mut metavariables);
         let mut children: Vec<NodeId> = (metavariables.iter())
             .map(|it| {
-                let pattern = self.bind(&name(it), Declared::new(), span(it.span()));
+                let pattern = self.bind(&name(it), Declared::new(), self.span(it.span()));
                 self.over(Kind::Parameter, pattern, &[pattern])
             })
             .collect();
 
-        let (tokens, at) = (without_dollars(body.stream()), span(body.span()));
+        let (tokens, at) = (without_dollars(body.stream()), self.span(body.span()));
         children.push(match syn::Block::parse_within.parse2(tokens.clone()) {
             Ok(statements) => self.statements(&statements, at),
             Err(_) => {

@@ -15,7 +15,7 @@ use crate::ir::{Kind, NodeId, Operator, Span, last_segment};
 impl Lowerer<'_> {
     pub(super) fn macro_call(&mut self, call: &syn::Macro) -> NodeId {
         let (path, at) = self.path(&call.path);
-        let at = at.to(span(call.delimiter.span().close()));
+        let at = at.to(self.span(call.delimiter.span().close()));
         let tokens = || call.tokens.clone();
         let macro_name = last_segment(&path);
         let special = match macro_name {
@@ -120,7 +120,7 @@ impl Lowerer<'_> {
             TokenTree::Group(group) => Some(self.loose_group(&group)),
             TokenTree::Ident(ident) => {
                 let variable = self.local(&name(&ident));
-                variable.map(|it| self.leaf(Kind::Local(it), span(ident.span())))
+                variable.map(|it| self.leaf(Kind::Local(it), self.span(ident.span())))
             }
             _ => None,
         })
@@ -133,7 +133,7 @@ impl Lowerer<'_> {
             Delimiter::Bracket => Kind::List,
             _ => Kind::Opaque,
         };
-        self.builder.node(kind, span(group.span()), &children)
+        self.builder.node(kind, self.span(group.span()), &children)
     }
 
     /// `matches!(subject, pattern if guard)`

@@ -3,6 +3,7 @@
 mod attributes;
 mod expressions;
 mod items;
+mod lines;
 mod macro_rules;
 mod macros;
 pub mod outline;
@@ -16,6 +17,7 @@ mod tests;
 use super::{Lowered, Origin, line_at};
 use crate::ir::{Builder, Declared, Kind, Language, NodeId, ScopeId, Span, VariableId};
 use crate::limits;
+use lines::Lines;
 
 pub fn lower(text: &str, origin: &Origin) -> Lowered {
     lower_keeping(text, origin, false)
@@ -29,6 +31,7 @@ fn lower_in_pieces(text: &str, origin: &Origin, keeps_tests: bool, size: usize) 
     let mut lowerer = Lowerer {
         builder: Builder::new(Language::Rust, &origin.module),
         text,
+        lines: Lines::default(),
         origin,
         keeps_tests,
         scope: Builder::TOP,
@@ -45,6 +48,11 @@ fn lower_in_pieces(text: &str, origin: &Origin, keeps_tests: bool, size: usize) 
     for piece in parse::pieces(text, size) {
         lowerer.text = &text[piece.clone()];
         let parsed = parse::file(lowerer.text, keeps_tests);
+        // Broken items are blanked out before lexing, with the ends of their lines.
+        lowerer.lines = match parsed.problem {
+            Some(_) => Lines::default(),
+            None => Lines::new(lowerer.text),
+        };
         let first = lowerer.builder.next_node();
         lowerer.items(&parsed.items);
         lowerer.builder.shift(first, piece.start as u32);
@@ -65,6 +73,7 @@ struct Lowerer<'a> {
     builder: Builder,
     /// The piece of the file that is being lowered. Spans count from its start.
     text: &'a str,
+    lines: Lines,
     origin: &'a Origin,
     keeps_tests: bool,
     scope: ScopeId,
@@ -102,6 +111,10 @@ impl Lowerer<'_> {
     /// A node that covers exactly its children, of which `first` is one.
     fn over(&mut self, kind: Kind, first: NodeId, children: &[NodeId]) -> NodeId {
         self.builder.node(kind, self.span_of(first), children)
+    }
+
+    fn span(&self, tokens: proc_macro2::Span) -> Span {
+        self.lines.span(tokens)
     }
 
     fn span_of(&self, node: NodeId) -> Span {

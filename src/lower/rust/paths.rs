@@ -2,7 +2,7 @@
 
 use syn::{GenericArgument, PathArguments, Type, TypeParamBound, UseTree};
 
-use super::{Lowerer, name, span};
+use super::{Lowerer, name};
 use crate::ir::{Declared, Import, Span};
 
 impl Lowerer<'_> {
@@ -12,9 +12,9 @@ impl Lowerer<'_> {
         let Some(first) = idents.next() else {
             return Default::default();
         };
-        let mut at = span(first.span());
+        let mut at = self.span(first.span());
         if let Some(last) = idents.next_back() {
-            at = at.to(span(last.span()));
+            at = at.to(self.span(last.span()));
         }
         (self.path_text(path), at)
     }

@@ -3,7 +3,7 @@
 use syn::Pat;
 use syn::spanned::Spanned;
 
-use super::{Lowerer, name, span};
+use super::{Lowerer, name};
 use crate::ir::{Declared, Kind, NodeId, Span};
 
 impl Lowerer<'_> {
@@ -47,17 +47,17 @@ impl Lowerer<'_> {
             Pat::Path(it) => self.path_expression(it),
             Pat::Tuple(it) => {
                 let parts = self.pattern_parts(&it.elems, first);
-                let at = span(it.paren_token.span.join());
+                let at = self.span(it.paren_token.span.join());
                 self.builder.node(Kind::Tuple, at, &parts)
             }
             Pat::Slice(it) => {
                 let parts = self.pattern_parts(&it.elems, first);
-                let at = span(it.bracket_token.span.join());
+                let at = self.span(it.bracket_token.span.join());
                 self.builder.node(Kind::List, at, &parts)
             }
             Pat::Or(it) => match self.pattern_parts(&it.cases, first).as_slice() {
                 parts @ [one, ..] => self.over(Kind::Opaque, *one, parts),
-                [] => self.leaf(Kind::Opaque, span(it.span())),
+                [] => self.leaf(Kind::Opaque, self.span(it.span())),
             },
             Pat::TupleStruct(it) => {
                 let parts = self.pattern_parts(&it.elems, first);
@@ -74,9 +74,9 @@ impl Lowerer<'_> {
                 let (path, at) = self.path(&it.path);
                 self.builder.named(Kind::Record, &path, at, &fields)
             }
-            Pat::Wild(it) => self.leaf(Kind::Opaque, span(it.underscore_token.span)),
+            Pat::Wild(it) => self.leaf(Kind::Opaque, self.span(it.underscore_token.span)),
             Pat::Range(it) => self.range(it),
-            other => self.leaf(Kind::Opaque, span(other.span())),
+            other => self.leaf(Kind::Opaque, self.span(other.span())),
         }
     }
 
@@ -91,7 +91,7 @@ impl Lowerer<'_> {
     }
 
     fn identifier_pattern(&mut self, ident: &syn::Ident, first: usize) -> NodeId {
-        let (name, at) = (name(ident), span(ident.span()));
+        let (name, at) = (name(ident), self.span(ident.span()));
         if name.starts_with(char::is_uppercase) {
             return self.name_or_nothing(&name, at);
         }

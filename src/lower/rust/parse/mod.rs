@@ -125,7 +125,7 @@ fn members<T: Member>(
                 take_item(input)?;
                 continue;
             }
-            let start = input.span().byte_range().start;
+            let start = input.span();
             let error = match attempt(input, T::parse) {
                 Ok(member) => {
                     members.push(member);
@@ -140,6 +140,7 @@ fn members<T: Member>(
                     Ok(member) => members.push(member),
                     Err(_) => {
                         let offset = error.span().byte_range().start;
+                        let start = start.byte_range().start;
                         problems.push((offset.max(start), error.to_string()));
                     }
                 },
