@@ -263,12 +263,5 @@ pub fn has_handles<'a>(facts: &Facts<'_, 'a>, place: Node<'a>) -> bool {
         .external_types()
         .last()
         .filter(|_| inferred.mentions.len() > 1);
-    last.is_some_and(|it| {
-        facts
-            .program
-            .catalog
-            .vocabulary
-            .topics(last_segment(it))
-            .has(Topic::Equipment)
-    })
+    last.is_some_and(|it| facts.program.topics(last_segment(it)).has(Topic::Equipment))
 }

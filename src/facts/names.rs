@@ -58,9 +58,7 @@ pub fn is_retired<'a>(program: &Program<'a>, node: Node<'a>) -> bool {
 pub fn of_type(program: &Program, path: &str) -> Topics {
     let verbs = Topic::Emit | Topic::Store | Topic::Drain | Topic::Receive | Topic::Query;
     let named = (path.rsplit('.').take(2)).filter(|it| it.starts_with(char::is_uppercase));
-    let topics: Topics = named
-        .map(|it| program.catalog.vocabulary.topics(it))
-        .collect();
+    let topics: Topics = named.map(|it| program.topics(it)).collect();
     topics.without(verbs)
 }
 
@@ -148,7 +146,7 @@ fn only_opens<'a>(program: &Program<'a>, node: Node<'a>) -> bool {
 /// Sibling keys classify a row: `{"status": "ok", "rows": n, "at": now}` describes a run, and
 /// `{"type": "ping", "at": now}` is a protocol's own message.
 pub fn of_keys<'k>(program: &Program, keys: impl Iterator<Item = &'k str>) -> Topics {
-    let keys = Vec::from_iter(keys.map(|it| program.catalog.vocabulary.topics(it)));
+    let keys = Vec::from_iter(keys.map(|it| program.topics(it)));
     let of_run = keys.iter().filter(|it| it.has(Topic::RunField)).count();
     let others = keys
         .iter()

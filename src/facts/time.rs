@@ -5,7 +5,6 @@ use crate::catalog::{Fact, Role, Topic};
 use crate::dataflow::{self, Point};
 use crate::ir::{Kind, Node, Operator};
 use crate::limits;
-use crate::resolve::writes_before;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Time {
@@ -166,8 +165,9 @@ pub fn operand<'a>(
 
 /// `times[key]` or `times.get(key, 0)` with a key that is no constant, or a variable that holds that.
 fn is_lookup<'a>(facts: &Facts<'_, 'a>, value: Node<'a>) -> bool {
-    let writes = writes_before(value).into_iter().filter_map(Node::binder);
-    let mut assigned = writes.filter(|it| it.kind() == Kind::Assign);
+    let writes = facts.program.writes_before(value);
+    let binders = writes.iter().filter_map(|it| it.binder());
+    let mut assigned = binders.filter(|it| it.kind() == Kind::Assign);
     let value = assigned.find_map(|it| it.child(1)).unwrap_or(value);
     let is_get = value.kind() == Kind::Method && facts.program.knows(Fact::Elements, value);
     (is_get || value.kind() == Kind::Index)
@@ -181,7 +181,7 @@ fn by_appearance<'a>(facts: &Facts<'_, 'a>, value: Node<'a>, is_calendar: bool) 
     let program = facts.program;
     let types = program.type_of(value);
     let of_type = types.external_types().next().filter(|_| types.is_exact);
-    let of_type = of_type.map(|it| program.catalog.vocabulary.topics(it));
+    let of_type = of_type.map(|it| program.topics(it));
     // The outermost name that says anything decides: `event.time.as_secs()` is a time.
     let is_conversion =
         |it: &Node<'a>| program.role(*it) == Some(Role::Convert) && it.receiver().is_some();

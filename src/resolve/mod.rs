@@ -20,6 +20,7 @@ use std::hash::Hash;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 
 use crate::catalog::{Catalog, Fact, Model, Topics};
 use crate::ir::{File, FileId, Global, Import, Node, ScopeId, Type};
@@ -60,7 +61,7 @@ pub struct Program<'a> {
     parts: NodeMemo<Rc<[&'a Model]>>,
     /// Whether a file has any of a list of the catalog's, which is known by its address.
     listed_in_file: Memo<(FileId, *const String), bool>,
-    topics: Memo<&'a str, Topics>,
+    topics: RefCell<FxHashMap<SmolStr, Topics>>,
     inference_depth: std::cell::Cell<usize>,
 }
 
@@ -105,7 +106,7 @@ impl<'a> Program<'a> {
             models: NodeMemo::default(),
             parts: NodeMemo::default(),
             listed_in_file: Memo::default(),
-            topics: Memo::default(),
+            topics: RefCell::default(),
             inference_depth: 0.into(),
         };
         program.index.hierarchy = index::Hierarchy::new(&program);
@@ -116,8 +117,13 @@ impl<'a> Program<'a> {
     }
 
     /// What the words in a name suggest.
-    pub fn topics(&self, name: &'a str) -> Topics {
-        (self.topics).get(name, || self.catalog.vocabulary.topics(name))
+    pub fn topics(&self, name: &str) -> Topics {
+        let mut known = self.topics.borrow_mut();
+        known.get(name).copied().unwrap_or_else(|| {
+            let topics = self.catalog.vocabulary.topics(name);
+            known.insert(name.into(), topics);
+            topics
+        })
     }
 
     /// Whether a library's file says `fact` of the node's name.
