@@ -224,7 +224,11 @@ fn is_input_record<'a>(facts: &Facts<'_, 'a>, variable: Node<'a>, holder: TypeRe
             | Topic::Rate
             | Topic::Expiry,
     ) && !topics.has(Topic::Record);
-    !is_own && input::of(facts, variable) != Input::No
+    // The search for input is the costly part, and most types have no time to offer.
+    let mut fields = holder.item.fields.iter();
+    !is_own
+        && fields.any(|it| program.topics(&it.name).has(Topic::Time | Topic::EventTime))
+        && input::of(facts, variable) != Input::No
 }
 
 fn is_from_clock<'a>(facts: &Facts<'_, 'a>, holder: TypeRef<'a>, field: &'a str) -> bool {

@@ -195,14 +195,16 @@ fn through_call<'a>(program: &Program<'a>, point: Point<'a>) -> Vec<Point<'a>> {
 /// borrows from it.
 fn stored_in<'a>(program: &Program<'a>, point: Point<'a>, reads: &[Node<'a>]) -> Vec<Point<'a>> {
     let mut stored = Vec::new();
-    let mut pending = Vec::from_iter(reads.iter().map(|it| (*it, true)));
+    let outer = |link: &Node<'a>| link.parent().filter(|it| it.chain().nth(1) == Some(*link));
+    // Most reads start no chain, so nothing can be stored through them.
+    let chained = reads.iter().filter(|it| outer(it).is_some());
+    let mut pending = Vec::from_iter(chained.map(|it| (*it, true)));
     while let Some((read, may_lend)) = pending.pop() {
         let here = if read.root() == point.node.root() {
             point
         } else {
             point.in_any_call()
         };
-        let outer = |link: &Node<'a>| link.parent().filter(|it| it.chain().nth(1) == Some(*link));
         for link in std::iter::successors(outer(&read), outer) {
             let assigned = link.binder().and_then(|it| it.child(1));
             let (key, values): (Option<Node>, Vec<Node>) = match link.kind() {

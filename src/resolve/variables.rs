@@ -8,11 +8,11 @@ use crate::ir::{Kind, Node};
 /// The same answers, remembered for the searches that keep coming back to a variable.
 impl<'a> Program<'a> {
     pub fn reads_after(&self, write: Node<'a>) -> Rc<[Node<'a>]> {
-        self.reads_after.get(write, || reads_after(write).into())
+        self.reads_after.list(write, || reads_after(write))
     }
 
     pub fn writes_before(&self, read: Node<'a>) -> Rc<[Node<'a>]> {
-        self.writes_before.get(read, || writes_before(read).into())
+        self.writes_before.list(read, || writes_before(read))
     }
 }
 
