@@ -147,6 +147,9 @@ pub const SQL_NESTING: usize = 100;
 /// How many columns of tables and queries a column is followed into.
 pub const COLUMN_LINEAGE: usize = 5000;
 
+/// The length in bytes of the longest statement whose text is searched for a word.
+pub const SEARCHED_STATEMENT: usize = 32 * 1024;
+
 /// How many operators in a row make one SQL or Jinja expression. The rest start another.
 pub const SQL_CHAIN: usize = 32;
 

@@ -85,6 +85,7 @@ pub enum Topic {
     Replay,
     Display,
     Handover,
+    Upkeep,
 }
 
 /// A set of topics.

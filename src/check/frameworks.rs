@@ -9,8 +9,8 @@ use crate::catalog::{self, Lint, Role};
 use crate::facts::tables::{Filled, StatementRef, Verb};
 use crate::facts::trace::Flow;
 use crate::facts::{Facts, templating};
+use crate::ir::File;
 use crate::ir::statement::Object;
-use crate::ir::{File, Kind, Node};
 use crate::lower::languages;
 
 /// `lints/advice.toml` says when each applies.
@@ -77,7 +77,7 @@ pub fn advice<'a>(
         hosts.find_map(|it| Some((it, program.library_help(it, lint)?)))
     };
     let wants_as_of = matches!(lint, Lint::Stamp | Lint::Filter) && flow.model.role != Role::Fault;
-    if !wants_as_of || !is_sql(flow.entry) {
+    if !wants_as_of || !flow.entry.is_sql() {
         return Vec::from_iter(
             of_model
                 .or_else(|| Some(of_framework()?.1))
@@ -107,13 +107,9 @@ pub fn advice<'a>(
     }
 }
 
-fn is_sql(node: Node) -> bool {
-    node.file.language.is_query() || node.ancestors().any(|it| it.kind() == Kind::Text)
-}
-
 fn statement_of<'a>(flow: &Flow<'a>, facts: &Facts<'_, 'a>) -> Option<StatementRef<'a>> {
     facts
         .tables
         .statement_of(flow.entry)
-        .filter(|_| is_sql(flow.entry))
+        .filter(|_| flow.entry.is_sql())
 }

@@ -5,6 +5,7 @@ use super::guards::Guarded;
 use super::input::{self, Input};
 use super::jobs::{Reach, Standing};
 use super::queries::{self, Query};
+use super::selections::{self, Kept};
 use super::time::{Decision, Time};
 use super::trace::{Flow, State};
 use super::{Facts, modes, names, tables};
@@ -101,6 +102,10 @@ pub struct Evidence {
     pub guarded: Guarded,
     pub input: Input,
     pub job: Standing,
+    /// Whether only programs reach it that are seen to store nothing.
+    pub stores_nothing: bool,
+    /// Whether its path names it as code that looks after the pipeline, such as `admin/`.
+    pub is_upkeep: bool,
     /// Whether the read or the end lies a few calls below where its job takes records in.
     pub is_near_records: bool,
     /// Whether the project has so few files of code that all of them serve one purpose.
@@ -111,6 +116,11 @@ pub struct Evidence {
     pub script: tables::Standing,
     /// Whether that statement keeps the rows from the value on, and not only those up to it.
     pub is_lower_bound: bool,
+    pub kept: Kept,
+    /// How far a moment is moved back, or the limit on an age, if that is known.
+    pub seconds: Option<f64>,
+    /// Whether it is the default for a missing value, as in `coalesce(ended_on, current_date)`.
+    pub is_fallback: bool,
     pub readers: Readers,
     /// Whether the configuration lists its column in `audit-columns`.
     pub is_audit_column: bool,
@@ -166,11 +176,16 @@ impl Evidence {
             guarded,
             input: value.input.max(guarded.input),
             job: Standing::Unknown,
+            stores_nothing: false,
+            is_upkeep: false,
             is_near_records: true,
             is_in_small_project: true,
             query: None,
             script: tables::Standing::Live,
             is_lower_bound: false,
+            kept: Kept::Unknown,
+            seconds: None,
+            is_fallback: false,
             readers: Readers::None,
             is_audit_column: false,
             column: None,
@@ -266,6 +281,18 @@ pub fn complete<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
     };
     it.is_near_records = [entry, at].iter().any(|it| facts.jobs.is_near_records(*it));
     it.is_in_small_project = facts.jobs.is_small();
+    if !it.is_in_small_project && !facts.jobs.is_chosen(at) {
+        let selects = matches!(
+            it.end,
+            End::Bound | End::UnknownQuery | End::Predicate | End::Guard
+        );
+        it.stores_nothing = selects
+            && it.is_calendar
+            && it.job == Standing::Pipeline
+            && facts.jobs.stores_nothing(at);
+        it.is_upkeep = names::of_path(program, entry).has(Topic::Upkeep);
+    }
+    it.is_fallback = (entry.parent()).is_some_and(|it| program.role(it) == Some(Role::Fallback));
     it.is_made_up = it.decision.is_none() && input::is_made_up(facts, entry);
     it.is_unused_start = it.end == End::Bound
         && program.plays(at, Role::Job)
@@ -330,6 +357,11 @@ pub fn complete<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
             .min_by_key(|it| it.0)
             .unwrap_or((it.job.max(Standing::Unknown), Input::Unknown));
         it.labels |= names::of_keys(program, model.item.fields.iter().map(|it| it.name.as_str()));
+    }
+    flow.evidence.kept = selections::kept(program, flow);
+    let it = &flow.evidence;
+    if !it.is_day && it.kept != Kept::Recent && matches!(it.time, Time::Cutoff | Time::Age) {
+        flow.evidence.seconds = facts.lengths.of_flow(flow).and_then(|it| it.seconds());
     }
     queries::describe(facts, flow, at);
     super::shell::describe(facts, flow, at);

@@ -12,6 +12,7 @@ pub mod lengths;
 mod modes;
 mod names;
 mod overwrites;
+mod parameters;
 mod printed;
 pub mod queries;
 pub mod selections;

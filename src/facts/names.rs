@@ -41,6 +41,12 @@ fn of_file<'a>(program: &Program<'a>, node: Node<'a>) -> Topics {
     program.topics(name.unwrap_or_default())
 }
 
+/// The folders and the file that hold the node.
+pub fn of_path<'a>(program: &Program<'a>, node: Node<'a>) -> Topics {
+    let parts = node.file.path.split(['/', '.']);
+    parts.map(|it| program.topics(it)).collect()
+}
+
 /// Whether the node is in a disabled dbt model, or a folder around it is named for code that is
 /// kept but no longer run.
 pub fn is_retired<'a>(program: &Program<'a>, node: Node<'a>) -> bool {

@@ -3,15 +3,14 @@
 
 use super::evidence::{End, Readers};
 use super::input::{self, Input};
-use super::tables::{
-    Bound, Column, ColumnUse, Filled, Parameter, ParameterUse, Standing, StatementRef, Verb,
-};
-use super::time::{self, Reading, Time};
+use super::selections::Kept;
+use super::tables::{Bound, Column, Filled, ParameterUse, Standing, StatementRef, Verb};
+use super::time::{Decision, Time};
 use super::trace::Flow;
-use super::{Facts, guards, jobs, names, text};
+use super::{Facts, guards, jobs, names, parameters, text};
 use crate::catalog::{Level, Reason, Role, Topic, Topics};
 use crate::dataflow::{self, Edge, Point, Step, Use};
-use crate::ir::statement::{TableKind, TermKind};
+use crate::ir::statement::{TableKind, Term};
 use crate::ir::{File, Kind, Language, Node};
 use crate::limits;
 use crate::resolve::Program;
@@ -28,6 +27,10 @@ pub struct Query {
     pub is_freshness: bool,
     /// Whether it stands in a function of the database that changes no table, or in a lone query.
     pub only_answers: bool,
+    /// Whether the value is an upper bound, and the statement's conditions also have a parameter.
+    pub has_parameters: bool,
+    /// Whether it fills a column of an inner query that nothing takes.
+    pub is_left_behind: bool,
     /// Whether it stands in the function of a trigger that is on no table.
     pub is_unused_trigger: bool,
 }
@@ -41,10 +44,9 @@ pub fn describe<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
     flow.evidence.script = scripts
         .find(|it| *it != Standing::Live)
         .unwrap_or(Standing::Live);
-    let is_sql = at.file.language.is_query() || at.ancestors().any(|it| it.kind() == Kind::Text);
-    if is_sql {
+    if at.is_sql() {
         in_statement(facts, flow, at);
-    } else if let Some((statement, used)) = as_parameter(facts, flow, at) {
+    } else if let Some((statement, used)) = parameters::as_parameter(facts, flow, at) {
         match used {
             Some(ParameterUse::Fills(column)) => {
                 flow.evidence.end = End::Written;
@@ -55,6 +57,11 @@ pub fn describe<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
                 let evidence = &mut flow.evidence;
                 (evidence.end, evidence.input, evidence.is_lower_bound) =
                     (End::Bound, Input::Yes, bound == Bound::Lower);
+                evidence.kept = match bound {
+                    Bound::Lower => Kept::Recent,
+                    Bound::Upper => Kept::Old,
+                    Bound::Equal => Kept::Unknown,
+                };
                 evidence.labels = evidence.labels.without(Topic::Evict);
                 if statement.verb == Verb::Delete && bound == Bound::Upper {
                     evidence.labels |= Topic::Evict;
@@ -77,13 +84,9 @@ pub fn describe<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
             .column
             .map(|it| it | call.unwrap_or_default().only(Topic::EventTime));
     }
-    if let Some(model) = (!flow.model.fills.is_empty()).then(|| facts.jobs.model_name(at.file)) {
-        let level = level_of_columns(
-            facts,
-            at.file,
-            &model.unwrap_or_default(),
-            &flow.model.fills,
-        );
+    if !flow.model.fills.is_empty() {
+        let model = facts.jobs.model_name(at.file).unwrap_or_default();
+        let level = level_of_columns(facts, at.file, &model, &flow.model.fills);
         flow.evidence.ceiling = flow.evidence.ceiling.max(level);
     }
     if let Some(call) = flow.column.and_then(|it| facts.program.cursor_on(it, at))
@@ -105,7 +108,7 @@ pub fn level_of_columns<'a>(
         .iter()
         .filter_map(|it| facts.tables.column_of_model(file, model, it));
     let mut readers = columns.flat_map(|it| facts.tables.readers(it));
-    match readers.any(|it| !matches!(it.1, ColumnUse::Cursor | ColumnUse::Version)) {
+    match readers.any(|it| it.1.decides()) {
         true => Level::Error,
         false => Level::Warning,
     }
@@ -134,18 +137,26 @@ fn in_statement<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
         .tables
         .column_of(value.unwrap_or(at))
         .filter(|_| flow.evidence.end == End::Written);
+    let is_present = flow.evidence.time == Time::Present;
     flow.evidence.input = match flow.evidence.end {
+        // A large project sets the days in its own settings and metadata too.
+        End::Written
+            if is_in_file && only_sets(statement) && is_present && !facts.jobs.is_small() =>
+        {
+            Input::Unknown
+        }
         End::Written => row_input(facts, statement),
         _ => Input::Yes,
     };
     of_statement(facts, flow, statement);
     if let Some(column) = column {
         fills(facts, flow, column);
+        flow.evidence.query.get_or_insert_default().is_left_behind =
+            facts.tables.is_left_behind(column) && is_named_once(facts, statement, column);
         // `coalesce(min(day), current_date)` takes the present only when there are no rows. A time
         // that is counted back in place of a `max` is where a first load starts.
         let is_default =
             (flow.entry.ancestors()).any(|it| facts.program.role(it) == Some(Role::Fallback));
-        let is_present = flow.evidence.time == Time::Present;
         if is_default && column.has_over_all_rows(|it| it.is_least || it.is_greatest && is_present)
         {
             flow.evidence.input = Input::Unknown;
@@ -153,15 +164,45 @@ fn in_statement<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
     }
 }
 
+/// Whether it is an `UPDATE` that takes nothing from another table.
+fn only_sets(statement: StatementRef) -> bool {
+    statement.verb == Verb::Update && statement.sources().next().is_none()
+}
+
+/// The outline leaves out some uses of a column, such as those in a macro's arguments.
+fn is_named_once<'a>(facts: &Facts<'_, 'a>, statement: StatementRef<'a>, column: Column) -> bool {
+    let words = text_of(facts, statement).split(|it: char| !it.is_alphanumeric() && it != '_');
+    words
+        .filter(|it| it.eq_ignore_ascii_case(column.name))
+        .count()
+        == 1
+}
+
+/// It is empty for a statement that is too long to search once for each of its reads.
+fn text_of<'p>(facts: &Facts<'p, '_>, statement: StatementRef) -> &'p str {
+    let text = (facts.lengths).text_at(statement.node.file.id, statement.outline.span);
+    match text.len() <= limits::SEARCHED_STATEMENT {
+        true => text,
+        false => "",
+    }
+}
+
 /// What holds of every value in a statement.
 fn of_statement<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, statement: StatementRef<'a>) {
     let program = facts.program;
     let is_in_file = statement.node.file.language.is_query();
+    // Grafana's own variables and macros start so, as `$__timeFilter` does.
+    if is_in_file && text_of(facts, statement).contains("$__") {
+        flow.evidence.script = Standing::Analysis;
+    }
     let returns_rows = statement.verb == Verb::Select && !is_in_file;
     let query = flow.evidence.query.get_or_insert_default();
     query.is_only_shown =
         facts.tables.only_checks(statement) || returns_rows && is_only_shown(facts, statement);
     query.only_answers = statement.only_answers() || is_lone_query(facts, statement);
+    let mut conditions = statement.queries().flat_map(|it| &it.1.conditions);
+    query.has_parameters = flow.evidence.decision == Some(Decision::NotInFuture)
+        && conditions.any(|it| (it.low.terms.iter().chain(&it.high.terms)).any(Term::is_parameter));
     let only_source = Some(Vec::from_iter(statement.sources()))
         .filter(|it| it.len() == 1)
         .map(|it| it[0]);
@@ -204,7 +245,7 @@ fn is_lone_query<'a>(facts: &Facts<'_, 'a>, statement: StatementRef<'a>) -> bool
     file.language == Language::Sql
         && !jobs.is_small()
         && statement.is_bare_query()
-        && !terms.any(|it| it.is_parameter() || it.kind == TermKind::Template)
+        && !terms.any(Term::is_given)
         && jobs.is_lone_script(file)
 }
 
@@ -228,7 +269,7 @@ fn fills<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, column: Column<'a>) {
     query.is_unused_trigger = column.filled == Filled::Trigger && column.table.is_none();
     for (node, how) in facts.tables.readers(column) {
         let readers = match how {
-            ColumnUse::Cursor | ColumnUse::Version => Readers::Cursor,
+            _ if !how.decides() => Readers::Cursor,
             _ if facts.jobs.reaching(node).standing > jobs::Standing::Ingest => continue,
             _ if !facts.jobs.is_near_records(node) => continue,
             _ => Readers::Deciding,
@@ -267,7 +308,7 @@ fn row_input<'a>(facts: &Facts<'_, 'a>, statement: StatementRef<'a>) -> Input {
         statement
             .values()
             .flat_map(|it| &it.terms)
-            .any(|it| it.is_parameter() || it.kind == TermKind::Template)
+            .any(Term::is_given)
     };
     // `insert into a select 1 where not exists (select * from a)` reads only to seed a table once.
     let only_seeds = || {
@@ -380,94 +421,6 @@ fn is_only_shown<'a>(facts: &Facts<'_, 'a>, statement: StatementRef<'a>) -> bool
     is_shown && !is_used
 }
 
-/// The statement that a program gives the value to at `at`, and what the statement does with it.
-fn as_parameter<'a>(
-    facts: &Facts<'_, 'a>,
-    flow: &Flow<'a>,
-    at: Node<'a>,
-) -> Option<(StatementRef<'a>, Option<ParameterUse<'a>>)> {
-    let (program, tables) = (facts.program, &facts.tables);
-    if let Some((statement, used)) = joined_into_statement(facts, at) {
-        return Some((statement, Some(used)));
-    }
-    if !at.is_call()
-        || !matches!(
-            flow.evidence.end,
-            End::Written | End::Emitted | End::Bound | End::UnknownQuery
-        )
-    {
-        return None;
-    }
-    let makers = at
-        .chain()
-        .last()
-        .into_iter()
-        .flat_map(|it| dataflow::values(program, it))
-        .flat_map(Node::chain);
-    let calls = at.chain().chain(makers).filter(|it| it.is_call());
-    let firsts = calls.filter_map(|it| Some((it, it.arguments().next()?)));
-    let mut strings = firsts.flat_map(|(call, first)| {
-        let inner = first
-            .arguments()
-            .next()
-            .or(first.receiver())
-            .filter(|_| program.callees(first).is_empty());
-        dataflow::values(program, inner.unwrap_or(first))
-            .into_iter()
-            .map(move |it| (call, it))
-    });
-    let (run, statement) =
-        strings.find_map(|(call, it)| Some((call, *tables.statements_in(it).first()?)))?;
-    let is_it = |it: &Node<'a>| time::reading(facts, *it) != Reading::No;
-    let index = at
-        .arguments()
-        .next()
-        .and_then(|it| it.name().parse::<usize>().ok()?.checked_sub(1));
-    let given = Vec::from_iter(at.arguments().skip((run == at).into()));
-    let position = match given[..] {
-        [_, _, ..] if run != at && index.is_some() => index,
-        _ if run != at
-            && at.chain().any(|it| it == run)
-            && given.len() == 1
-            && at.name() != "execute" =>
-        {
-            Some(
-                at.chain()
-                    .skip(1)
-                    .filter(|it| it.name() == at.name())
-                    .count(),
-            )
-        }
-        [list] => dataflow::values(program, list)
-            .first()
-            .and_then(|it| it.children().position(|it| is_it(&it))),
-        _ => given.iter().position(is_it),
-    };
-    let by_name = flow
-        .column
-        .and_then(|it| tables.column_of_parameter(statement, Parameter::Name(it)));
-    let by_position = || tables.column_of_parameter(statement, Parameter::Position(position?));
-    Some((statement, by_name.or_else(by_position)))
-}
-
-/// Likewise, for a value that is formatted into the statement's own text.
-pub fn joined_into_statement<'a>(
-    facts: &Facts<'_, 'a>,
-    value: Node<'a>,
-) -> Option<(StatementRef<'a>, ParameterUse<'a>)> {
-    let string = value.parent().filter(|it| it.kind() == Kind::Template)?;
-    let first = string.children().find(|it| it.kind() == Kind::Text)?;
-    let mut statements = facts.tables.statements_in(first).into_iter();
-    statements.find_map(|it| {
-        Some((
-            it,
-            facts
-                .tables
-                .column_of_parameter(it, Parameter::Joined(value))?,
-        ))
-    })
-}
-
 /// Where code near a stamp groups, joins, filters or partitions by a column of that name.
 fn frame_reader<'a>(program: &Program<'a>, column: &str, near: [Node<'a>; 2]) -> Option<Node<'a>> {
     let files = near
@@ -500,8 +453,6 @@ fn frame_reader<'a>(program: &Program<'a>, column: &str, near: [Node<'a>; 2]) ->
 /// pick the records to drop, so its direction says nothing.
 pub fn is_lower_bound(value: Node, comparison: Node) -> bool {
     use crate::ir::Operator::{Greater, Less};
-    let is_sql =
-        value.file.language.is_query() || value.ancestors().any(|it| it.kind() == Kind::Text);
     let lower = if value.position() == 0 { Less } else { Greater };
-    is_sql && comparison.kind() == Kind::Operator(lower)
+    value.is_sql() && comparison.kind() == Kind::Operator(lower)
 }

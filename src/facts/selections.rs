@@ -1,9 +1,58 @@
 //! Which records a test keeps: those for which it holds, or the others.
 
-use crate::catalog::{Role, Words};
+use super::time::Time;
+use super::trace::{Flow, StepKind};
+use crate::catalog::{Role, Words, snake_case};
 use crate::ir::{Kind, Node, Operator};
 use crate::limits;
 use crate::resolve::{Program, reads_after};
+
+/// The records that a comparison with the clock lets through.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kept {
+    #[default]
+    Unknown,
+    /// Those of a replay are too old, and are lost.
+    Recent,
+    /// Those of a replay are all old enough.
+    Old,
+}
+
+pub fn kept<'a>(program: &Program<'a>, flow: &Flow<'a>) -> Kept {
+    let keeps_old = tests_for_old(flow).and_then(|(test, holds_for_old)| {
+        let is_kept = match test.is_sql() {
+            true => {
+                let mut around = test.ancestors().take_while(|it| !it.is_call());
+                !around.any(|it| it.kind() == Kind::Operator(Operator::Not))
+            }
+            false => is_kept_alone(program, test)?,
+        };
+        Some(is_kept == holds_for_old)
+    });
+    match keeps_old {
+        Some(true) => Kept::Old,
+        Some(false) => Kept::Recent,
+        None => Kept::Unknown,
+    }
+}
+
+/// The flow's comparison, and whether it is true of old data.
+pub fn tests_for_old<'a>(flow: &Flow<'a>) -> Option<(Node<'a>, bool)> {
+    let test = (flow.steps.iter().rfind(|it| it.kind == StepKind::Compared))?.node;
+    let name = snake_case(test.name());
+    let is_less = match (test.kind(), name.trim_start_matches("is_")) {
+        (Kind::Operator(Operator::Less), _) | (_, "before" | "lt" | "le" | "leq") => true,
+        (Kind::Operator(Operator::Greater), _) | (_, "after" | "gt" | "ge" | "geq") => false,
+        _ => return None,
+    };
+    // Both `time < cutoff` and `limit < age` hold for what is old.
+    let other = match flow.evidence.time {
+        Time::Age => flow.offset,
+        _ => flow.counterpart,
+    }?;
+    let side = test.children().position(|it| other.is_within(it))?;
+    Some((test, is_less == (side == 0)))
+}
 
 /// What a test selects records in, and whether they are kept where it holds.
 pub fn decided_by<'a>(program: &Program<'a>, test: Node<'a>) -> Option<(Node<'a>, bool)> {
@@ -16,11 +65,14 @@ pub fn keeps_later<'a>(program: &Program<'a>, value: Node<'a>, comparison: Node<
         return false;
     };
     let holds_for_later = (operator == Operator::Less) == (value.position() == 0);
-    // Where both ways do something, neither drops the record.
-    let has_two_ways = |it: Node| it.kind() == Kind::Branch && it.children().len() > 2;
-    decided_by(program, comparison).is_some_and(|(selection, is_kept)| {
-        is_kept == holds_for_later && !(is_kept && has_two_ways(selection))
-    })
+    is_kept_alone(program, comparison) == Some(holds_for_later)
+}
+
+/// Whether records are kept where the test holds. Where both ways do something, neither drops one.
+fn is_kept_alone<'a>(program: &Program<'a>, test: Node<'a>) -> Option<bool> {
+    let (selection, is_kept) = decided_by(program, test)?;
+    let has_two_ways = selection.kind() == Kind::Branch && selection.children().len() > 2;
+    (!is_kept || !has_two_ways).then_some(is_kept)
 }
 
 fn within<'a>(program: &Program<'a>, test: Node<'a>, hops: u8) -> Option<(Node<'a>, bool)> {
@@ -59,7 +111,15 @@ fn within<'a>(program: &Program<'a>, test: Node<'a>, hops: u8) -> Option<(Node<'
             let gives_nothing = last
                 .child(0)
                 .is_none_or(|it| it.kind() == Kind::Boolean(false) || program.is_failure(it));
+            // `if too_old { return true }` answers the function's caller.
+            let answer = last.child(0).filter(|_| last.kind() == Kind::Return);
+            let by_caller = answer.and_then(|it| match it.kind() {
+                Kind::Boolean(true) => within(program, it, hops),
+                Kind::Boolean(false) => within(program, it, hops).map(flipped),
+                _ => None,
+            });
             match last.kind() {
+                _ if by_caller.is_some() => by_caller,
                 Kind::Throw | Kind::Break => None,
                 Kind::Continue => Some((around, false)),
                 kind => Some((around, kind != Kind::Return || !gives_nothing)),

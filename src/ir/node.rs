@@ -169,6 +169,11 @@ impl<'a> Node<'a> {
             && (self.kind(), self.name()) == (other.kind(), other.name())
     }
 
+    /// Whether it is SQL, in a file of its own or in a string.
+    pub fn is_sql(self) -> bool {
+        self.file.language.is_query() || self.ancestors().any(|it| it.kind() == Kind::Text)
+    }
+
     /// Whether it is `<`, `<=`, `>` or `>=`.
     pub fn is_ordering(self) -> bool {
         matches!(

@@ -361,6 +361,11 @@ impl Term {
         self.kind == TermKind::Earlier && !self.name.is_empty()
     }
 
+    /// Whether it is a parameter or a template, so that whoever runs the statement decides its value.
+    pub fn is_given(&self) -> bool {
+        self.is_parameter() || self.kind == TermKind::Template
+    }
+
     /// Whether the host program or the caller of a script supplies it.
     pub fn is_parameter(&self) -> bool {
         matches!(

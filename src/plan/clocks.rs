@@ -10,6 +10,7 @@ use crate::facts::Facts;
 use crate::facts::actions::Action;
 use crate::facts::evidence::End;
 use crate::facts::lengths::{DAY, WORDS};
+use crate::facts::selections::tests_for_old;
 use crate::facts::tables::{self, Standing};
 use crate::facts::time::Time;
 use crate::facts::trace::StepKind;
@@ -367,29 +368,6 @@ fn counted_from<'a>(facts: &Facts<'_, 'a>, flow: &Judged<'a>) -> CountedFrom {
         true => CountedFrom::Write,
         false => CountedFrom::Record,
     }
-}
-
-/// The flow's comparison, and whether it is true of old data.
-fn tests_for_old<'a>(flow: &Judged<'a>) -> Option<(Node<'a>, bool)> {
-    let test = flow
-        .steps
-        .iter()
-        .rfind(|it| it.kind == StepKind::Compared)?
-        .node;
-    let name = snake_case(test.name());
-    let is_less = match (test.kind(), name.trim_start_matches("is_")) {
-        (ir::Kind::Operator(Operator::Less), _) | (_, "before" | "lt" | "le" | "leq") => true,
-        (ir::Kind::Operator(Operator::Greater), _) | (_, "after" | "gt" | "ge" | "geq") => false,
-        _ => return None,
-    };
-    // Both `time < cutoff` and `limit < age` hold for what is old.
-    let other = if flow.evidence.time == Time::Age {
-        flow.offset
-    } else {
-        flow.counterpart
-    }?;
-    let side = test.children().position(|it| other.is_within(it))?;
-    Some((test, is_less == (side == 0)))
 }
 
 fn passes<'a>(facts: &Facts<'_, 'a>, flow: &Judged<'a>) -> Passes {

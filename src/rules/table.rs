@@ -11,7 +11,9 @@ use crate::facts::actions::Action;
 use crate::facts::evidence::{End, Evidence, Readers};
 use crate::facts::input::Input;
 use crate::facts::jobs::Standing;
+use crate::facts::lengths::DAY;
 use crate::facts::queries::Query;
+use crate::facts::selections::Kept;
 use crate::facts::tables;
 use crate::facts::time::Time;
 use crate::limits;
@@ -83,23 +85,31 @@ pub const ROWS: &[Row] = &[
     row("load-time",            Report(Warning),  |it| it.harm.is_some_and(|harm| is_load_time(it, harm))),
     row("unique-name",          Report(Warning),  |it| it.is_unique_name()),
     row("batch-boundary",       Report(Warning),  |it| it.has(Effect::Flushes)),
-    row("upper-bound",          Report(Warning),  |it| it.has(Effect::Caps)),
+    row("upper-bound",          Report(Warning),  |it| it.has(Effect::Caps) && !it.ends_with_today()),
+    row("minimum-age",          Report(Warning),  |it| it.only_postpones()),
     row("library-warning",      Report(Warning),  |it| it.ceiling == Warning),
     row("live-mode-only",       Report(Warning),  |it| it.is_live_only),
+
+    // The code may well be no part of what is replayed.
+    row("unseen-upkeep",        Report(Note),     |it| it.is_unseen_upkeep()),
+    row("named-as-upkeep",      Report(Warning),  |it| it.is_upkeep),
+    row("stores-nothing",       Report(Warning),  |it| it.stores_nothing),
 
     // Whatever else is out of sight, a job has no other use for a day that is counted back.
     row("day-counted-back",     Report(Error),    |it| it.is_look_back_in_days()),
 
     // One of the three links is unknown.
     row("output-unknown",       Report(Warning),  |it| !it.is_output_seen()),
-    row("input-unknown",        Report(Warning),  |it| it.input == Input::Unknown || it.stands_in_for_argument),
+    row("input-unknown",        Report(Warning),  |it| it.is_input_unknown()),
     row("job-unknown",          Report(Warning),  |it| it.job >= Standing::Unknown),
     row("no-caller",            Report(Warning),  |it| it.job == Standing::Exported && !it.is_in_small_project),
     row("input-assumed",        Report(Warning),  |it| it.input == Input::Assumed && !it.is_in_small_project && it.is_stamp_of_moment()),
     row("retired-code",         Report(Warning),  |it| it.is_retired),
     row("far-from-records",     Report(Warning),  |it| !it.is_near_records && !it.selects_by_date() && !it.dates_input()),
+    row("moment-compared",      Report(Warning),  |it| it.compares_mere_moments()),
     row("column-unknown",       Report(Warning),  |it| it.may_be_load_time()),
-    row("unread-moment",        Report(Warning),  |it| it.is_stamp_of_moment() && it.is_mere_moment() && it.is_in_record && !it.is_in_small_project),
+    row("unread-moment",        Report(Warning),  |it| it.is_unread_moment()),
+    row("moment-carried",       Report(Warning),  |it| it.carries_mere_moment()),
 
     row("job-input-output",     Report(Error),    |_| true),
 ];
@@ -144,14 +154,82 @@ impl Case<'_> {
     fn is_output_seen(&self) -> bool {
         let is_doubtful = self.via_unknown_call && self.hops > 1
             || self.is_in_state_object
-            || self.query(|it| it.only_answers)
+            || self.query(|it| it.only_answers || it.is_left_behind)
             || self.is_linked_by_type && !self.looks_back() && (!self.stands_in || self.hops > 2)
             // A large program also writes to people.
             || !self.is_in_small_project && (self.may_be_message || self.is_in_sentence())
             || self.hops > limits::CERTAIN_HOPS
             // Files, leases and definitions are removed by their age more often than records are.
-            || self.has(Effect::Evicts) && self.is_on_data() && self.query.is_none() && self.end == End::Guard;
+            || self.has(Effect::Evicts) && self.is_on_data() && self.query.is_none() && self.end == End::Guard
+            // A large project deletes its old logs and accounts more often than its records.
+            || !self.is_in_small_project && self.has(Effect::Evicts) && self.query.is_some();
         self.harm.is_some_and(|it| it.is_seen) && !is_doubtful
+    }
+
+    fn is_input_unknown(&self) -> bool {
+        // A pipeline that writes its day out dates whatever else it writes.
+        let dates_output = self.is_day
+            && self.is_output()
+            && self.job == Standing::Pipeline
+            && self.query.is_none()
+            && !self.stands_in;
+        // Helpers that parse a run's date fall back on today, and their callers are seldom all seen.
+        let is_default_day = self.stands_in && self.is_day && self.hops > 1;
+        self.input == Input::Unknown && !dates_output
+            || self.stands_in_for_argument
+            || is_default_day && !self.is_in_small_project
+    }
+
+    fn is_filter(&self) -> bool {
+        self.harm.is_some_and(|it| it.lint == Lint::Filter)
+    }
+
+    /// `where day <= current_date` ends a period, which in a backfill runs on past the as-of.
+    /// `coalesce(ended_on, current_date)` only says that an interval has no end, and a query with
+    /// parameters may well be told its end.
+    fn ends_with_today(&self) -> bool {
+        self.is_day && self.query(|it| it.is_in_file && !it.has_parameters) && !self.is_fallback
+    }
+
+    fn only_postpones(&self) -> bool {
+        let is_short = self.seconds.is_some_and(|it| 0.0 < it && it < DAY);
+        self.is_filter() && self.kept == Kept::Old && is_short
+    }
+
+    /// Leases, schedules and retries are compared with the present too. Unlike a look-back, they
+    /// seldom count in whole days, and they act on what is old.
+    fn compares_mere_moments(&self) -> bool {
+        let looks_back = match self.kept {
+            Kept::Recent => true,
+            Kept::Old => false,
+            Kept::Unknown => self.seconds.is_some_and(|it| it >= DAY),
+        };
+        self.is_filter()
+            && !self.is_in_small_project
+            && !self.is_day
+            && !looks_back
+            && !self.query(|it| it.is_in_file)
+    }
+
+    /// Envelopes, failures and positions hold the moment at which they were made, just as records do.
+    fn carries_mere_moment(&self) -> bool {
+        self.is_mere_moment()
+            && !self.is_plain
+            && self.hops > 0
+            && self.is_output()
+            && !self.is_in_small_project
+    }
+
+    fn is_unread_moment(&self) -> bool {
+        let is_in_row = self.is_in_record
+            || self
+                .column
+                .is_some_and(|it| it.has(Topic::Time | Topic::AsOf));
+        self.is_stamp_of_moment()
+            && self.is_mere_moment()
+            && self.decision.is_none()
+            && is_in_row
+            && !self.is_in_small_project
     }
 
     fn is_in_sentence(&self) -> bool {
@@ -277,8 +355,7 @@ impl Case<'_> {
     }
 
     fn selects_by_date(&self) -> bool {
-        let is_filter = self.harm.is_some_and(|it| it.lint == Lint::Filter);
-        is_filter && (self.time == Time::Cutoff || self.query.is_some())
+        self.is_filter() && (self.time == Time::Cutoff || self.query.is_some())
             || self.is_day && (self.time != Time::Present || self.query.is_some())
     }
 
@@ -317,6 +394,11 @@ impl Case<'_> {
             && (is_upkeep || self.names().has(machinery | Topic::Signal))
     }
 
+    fn is_unseen_upkeep(&self) -> bool {
+        let is_linked = self.is_seen() && self.job == Standing::Pipeline;
+        self.is_upkeep && !is_linked && !self.is_about_dates() && self.query.is_none()
+    }
+
     /// A name or an id is meant to differ from run to run, unless it holds only the day.
     fn is_unique_name(&self) -> bool {
         let is_name = self.has(Effect::Names)
@@ -328,25 +410,38 @@ impl Case<'_> {
 
     /// The row's keys or its table say so, or else the names on the way of a mere moment.
     fn describes_the_run(&self) -> bool {
+        // The day in a task's settings tells the task what to work on.
+        let steers = self.end == End::Bound || self.end == End::Lost && self.is_day;
+        let is_in_run_row = self.labels.has(Topic::RunRow) && (self.query.is_some() || !steers);
+        let is_named_so = self.is_named_as_report()
+            || self.is_named_as_run_time()
+            || self.is_in_run_type && (!self.is_seen() || self.column.is_none());
+        is_in_run_row
+            || self.query(|it| it.is_freshness)
+            || is_named_so && self.is_stamp_of_moment() && !self.query(|it| it.is_in_file)
+    }
+
+    /// `log_dir / f"{now}.log"`, or `stats["started"] = now`.
+    fn is_named_as_report(&self) -> bool {
         let column = self.column.unwrap_or_default();
-        let is_run_time = self.column.is_none()
-            && self.labels.has(Topic::RunTime)
-            && !self.labels.has(Topic::Location)
-            && self.has(Effect::Written);
-        let is_report = self.labels.has(Topic::Telemetry)
+        self.labels.has(Topic::Telemetry)
             && (self.time != Time::Present || !column.has(Topic::Telemetry))
             || self.labels.has(Topic::Scratch) && self.labels.has(Topic::Location)
             || self.names().has(Topic::Measurement | Topic::Telemetry)
                 && column.has(Topic::RunTime | Topic::Bound)
-            || (column.has(Topic::RunTime | Topic::RunField) || is_run_time)
-                && !self.labels.has(Topic::Calendar)
-                && !self.is_in_small_project
-            || self.is_in_run_type && (!self.is_seen() || self.column.is_none());
-        // The day in a task's settings tells the task what to work on.
-        let steers = self.end == End::Bound || self.end == End::Lost && self.is_day;
-        self.labels.has(Topic::RunRow) && (self.query.is_some() || !steers)
-            || self.query(|it| it.is_freshness)
-            || is_report && self.is_stamp_of_moment() && !self.query(|it| it.is_in_file)
+    }
+
+    /// `{"finished": now}` in a large project.
+    fn is_named_as_run_time(&self) -> bool {
+        let is_named_so = match self.column {
+            Some(column) => column.has(Topic::RunTime | Topic::RunField),
+            None => {
+                self.labels.has(Topic::RunTime)
+                    && !self.labels.has(Topic::Location)
+                    && self.has(Effect::Written)
+            }
+        };
+        is_named_so && !self.labels.has(Topic::Calendar) && !self.is_in_small_project
     }
 
     /// Whether the moment of the run fills a column whose name and readers are out of sight.

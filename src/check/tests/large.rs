@@ -5,9 +5,14 @@ use super::{check_files, report};
 /// Checks one file beside a program and enough others to make the project large.
 #[track_caller]
 fn in_large_project(text: &str) {
+    beside_others("job.py", text);
+}
+
+#[track_caller]
+fn beside_others(path: &str, text: &str) {
     let names = Vec::from_iter((0..12).map(|it| format!("module_{it}.py")));
     let mut files = Vec::from_iter(names.iter().map(|it| (it.as_str(), "LIMIT = 1")));
-    files.push(("job.py", text));
+    files.push((path, text));
     check_files(&files);
 }
 
@@ -174,4 +179,119 @@ if __name__ == "__main__":
     show(calls_by_day(connect()))
 "#,
     );
+}
+
+/// A script that reads orders, and runs `body` on each.
+fn script(body: &str) -> String {
+    format!(
+        r#"
+import csv
+from datetime import date, datetime, timedelta
+def is_stale(row):
+    if datetime.fromisoformat(row["at"]) < CUTOFF:
+        return True
+    return False
+if __name__ == "__main__":
+    out = csv.writer(open("out.csv", "w"))
+    for row in csv.DictReader(open("orders.csv")):
+        at = datetime.fromisoformat(row["at"])
+{body}
+"#
+    )
+}
+
+#[test]
+fn a_moment_that_drops_what_is_old_is_an_error() {
+    for test in ["at < cutoff", "not at >= cutoff", "cutoff > at"] {
+        in_large_project(&script(&format!(
+            "        cutoff = datetime.now() - timedelta(hours=6)  #~ relative-date-filter
+        if {test}:
+            continue
+        out.writerow(row)"
+        )));
+    }
+}
+
+#[test]
+fn a_helper_that_answers_with_constants_keeps_the_direction() {
+    in_large_project(
+        &script(
+            "        if is_stale(row):  #~ relative-date-filter
+            continue
+        out.writerow(row)",
+        )
+        .replace("CUTOFF", "datetime.now() - timedelta(hours=6)"),
+    );
+}
+
+#[test]
+fn a_moment_that_picks_what_is_old_may_be_a_schedule() {
+    in_large_project(&script(
+        "        if at < datetime.now() - timedelta(days=7):  #~ relative-date-filter warning
+            out.writerow(row)",
+    ));
+}
+
+#[test]
+fn a_script_that_stores_nothing_blocks_no_commit() {
+    let text = r#"
+import pandas as pd
+from datetime import date, timedelta
+if __name__ == "__main__":
+    orders = pd.read_csv("orders.csv")
+    recent = orders[orders["day"] > date.today() - timedelta(days=30)]  #~ relative-date-filter LEVEL
+    USE
+"#;
+    let with = |level, used| in_large_project(&text.replace(" LEVEL", level).replace("USE", used));
+    with(" warning", "recent.plot()");
+    with("", "recent.to_csv('recent.csv')");
+}
+
+#[test]
+fn a_path_of_upkeep_lowers_an_error_but_hides_nothing() {
+    let text = script(
+        "        if at.date() > date.today() - timedelta(days=30):  #~ relative-date-filter warning
+            out.writerow(row)",
+    );
+    beside_others("admin/job.py", &text);
+    check_files(&[("admin/job.py", &text.replace(" warning", ""))]);
+}
+
+#[test]
+fn a_moment_that_upkeep_sends_out_of_sight_is_a_note() {
+    let text = "
+from datetime import datetime
+def touch(store, key):
+    store.send(key, datetime.now())  #~ wall-clock-stamp LEVEL";
+    beside_others("admin/job.py", &text.replace("LEVEL", "note"));
+    in_large_project(&text.replace("LEVEL", "warning"));
+}
+
+#[test]
+fn an_update_that_reads_no_table_may_be_about_settings() {
+    let text = "update orders set day = current_date; --~ wall-clock-stamp";
+    check_files(&[("job.sql", text)]);
+    beside_others("job.sql", &format!("{text} warning"));
+}
+
+#[test]
+fn a_moment_that_no_query_goes_by_is_a_warning_whatever_its_name() {
+    let text = "insert into t select id, now() as effective_date from s; --~ wall-clock-stamp";
+    check_files(&[("job.sql", text)]);
+    beside_others("job.sql", &format!("{text} warning"));
+}
+
+#[test]
+fn a_moment_in_an_object_from_a_helper_is_a_warning() {
+    let text = r#"
+import csv, json
+from datetime import datetime
+def wrap(row):
+    return {"id": row["id"], "event_time": row.get("event_time") or datetime.now()}  #~ arrival-as-event-time LEVEL
+if __name__ == "__main__":
+    for row in csv.DictReader(open("orders.csv")):
+        json.dump(wrap(row), open("out.json", "a"))
+"#;
+    check_files(&[("job.py", &text.replace(" LEVEL", ""))]);
+    in_large_project(&text.replace("LEVEL", "warning"));
 }

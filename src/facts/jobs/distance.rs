@@ -26,7 +26,7 @@ impl<'a> Jobs<'_, 'a> {
                 .nearness
                 .get(node.root(), || self.is_below_a_taker(node.root()))
             || !self.has_programs(node.file)
-            || self.has_chosen(&self.reaching(node).jobs)
+            || self.is_chosen(node)
     }
 
     fn is_below_a_taker(&self, start: Node<'a>) -> bool {

@@ -8,6 +8,7 @@ mod choice;
 mod distance;
 mod marks;
 mod names;
+mod output;
 mod programs;
 mod sites;
 mod sql;
@@ -50,6 +51,7 @@ pub struct Jobs<'p, 'a> {
     model_names: Memo<FileId, Option<String>>,
     marks: marks::Marks<'a>,
     kinds: Memo<Node<'a>, JobKind>,
+    storing: Memo<Node<'a>, bool>,
     has_programs: Memo<u32, bool>,
     nearness: Memo<Node<'a>, bool>,
     servers: Memo<u32, Rc<[programs::Server<'a>]>>,
@@ -124,6 +126,7 @@ impl<'p, 'a> Jobs<'p, 'a> {
             model_names: Memo::default(),
             marks: marks::Marks::default(),
             kinds: Memo::default(),
+            storing: Memo::default(),
             has_programs: Memo::default(),
             nearness: Memo::default(),
             servers: Memo::default(),
@@ -215,6 +218,11 @@ impl<'p, 'a> Jobs<'p, 'a> {
             }
         };
         is_callback && !self.program.plays(pattern, Role::Handle)
+    }
+
+    /// Whether a job that the user named reaches the node.
+    pub fn is_chosen(&self, node: Node<'a>) -> bool {
+        !self.chosen.is_empty() && self.has_chosen(&self.reaching(node).jobs)
     }
 
     fn has_chosen(&self, jobs: &[JobId]) -> bool {

@@ -69,7 +69,11 @@ impl<'a> Jobs<'_, 'a> {
 
     /// Whether the code, or any that it runs, has a wanted node. There is no answer if the search
     /// runs out of steps.
-    fn search(&self, from: &[Node<'a>], is_wanted: impl Fn(Node<'a>) -> bool) -> Option<bool> {
+    pub(super) fn search(
+        &self,
+        from: &[Node<'a>],
+        is_wanted: impl Fn(Node<'a>) -> bool,
+    ) -> Option<bool> {
         let mut bodies = from.to_vec();
         let mut seen: FxHashSet<Node> = from.iter().copied().collect();
         let is_in_handler = from

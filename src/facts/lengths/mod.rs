@@ -91,7 +91,7 @@ impl<'p, 'a> Lengths<'p, 'a> {
     pub fn of_flow(&self, flow: &Flow<'a>) -> Option<Length> {
         let span = flow.offset?;
         let operation = span.parent()?;
-        if span.file.language.is_query() || span.ancestors().any(|it| it.kind() == Kind::Text) {
+        if span.is_sql() {
             return self.in_sql(flow, span, operation);
         }
         // `minusDays(7)`, `age.num_days() > 7` and `time.time() - 60` give the unit outside the number.

@@ -27,6 +27,13 @@ pub enum ColumnUse {
     Version,
 }
 
+impl ColumnUse {
+    /// Whether the column's values decide what the rows of the output are, and not only their order.
+    pub fn decides(self) -> bool {
+        !matches!(self, Self::Cursor | Self::Version)
+    }
+}
+
 /// A column of a table, as the file, kind, schema and name of the table and its own name.
 pub type Stored<'a> = (FileId, TableKind, &'a str, &'a str, &'a str);
 
@@ -73,6 +80,22 @@ impl<'a> Tables<'a> {
             }
         }
         search.finish()
+    }
+
+    /// Whether the column is made in an inner query, and no other query takes it or goes by it.
+    pub fn is_left_behind(&self, column: Column<'a>) -> bool {
+        let Origin::Output(file, query, output) = column.origin else {
+            return false;
+        };
+        let mut search = Search::new(self);
+        search.output(file, query, output, false);
+        while let Some(carrier) = search.pending.pop() {
+            match carrier.holder {
+                Holder::Query(_, id) if is_inner(file.sql.query(id)) => search.step(carrier),
+                _ => return false,
+            }
+        }
+        search.found.is_empty()
     }
 
     fn past_table(&self, start: Carrier<'a>) -> Rc<[(Node<'a>, ColumnUse)]> {
@@ -265,6 +288,11 @@ impl<'t, 'a> Search<'t, 'a> {
     }
 }
 
+/// Whether it is a common table expression or stands in a `FROM`.
+fn is_inner(query: &Query) -> bool {
+    !query.is_result && query.outer.is_none()
+}
+
 /// What a condition does with the column on its high or its low side.
 fn comparison(
     file: &File,
@@ -285,10 +313,7 @@ fn comparison(
     };
     // `loaded_at > ?` with no end picks up where the caller stopped, and so does an incremental run.
     let is_open_ended = || {
-        let is_given = other
-            .terms
-            .iter()
-            .any(|it| it.is_parameter() || it.kind == TermKind::Template);
+        let is_given = other.terms.iter().any(Term::is_given);
         is_given && !other.has_clock() && !has_end()
             || standing::is_incremental(file.node(condition.node))
     };

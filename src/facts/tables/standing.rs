@@ -14,7 +14,7 @@ pub enum Standing {
     OneOff,
     /// Jinja takes it only when dbt's target is not production.
     OutsideProduction,
-    /// dbt compiles it and never runs it, or it is one of a worksheet's queries.
+    /// dbt compiles it and never runs it, or it is a worksheet's or a dashboard's query.
     Analysis,
 }
 

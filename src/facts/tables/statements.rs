@@ -43,9 +43,7 @@ impl<'a> StatementRef<'a> {
     /// The statement that holds a node of SQL.
     pub(super) fn around(node: Node<'a>) -> Option<Self> {
         let id = node.file.sql.statement_at(node.span().start)?;
-        let is_sql =
-            node.file.language.is_query() || node.ancestors().any(|it| it.kind() == Kind::Text);
-        is_sql.then(|| Self::new(node.file, id))
+        node.is_sql().then(|| Self::new(node.file, id))
     }
 
     pub(super) fn in_string(string: Node<'a>) -> Vec<Self> {

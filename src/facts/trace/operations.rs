@@ -6,7 +6,7 @@ use crate::dataflow;
 use crate::facts::evidence::End;
 use crate::facts::input::{self, Input};
 use crate::facts::time::{self, Decision, Operand, Reading, Time};
-use crate::facts::{counts, names, queries, selections, text};
+use crate::facts::{counts, names, parameters, queries, selections, text};
 use crate::ir::{Kind, Node, Operator};
 use crate::limits;
 
@@ -267,7 +267,7 @@ pub fn interpolate<'a>(walk: &mut Walk<'_, '_, 'a>, mut state: State<'a>, templa
     if let Some(key) = text::key_before(node) {
         state = state.named(facts, key);
     }
-    if state.is_dated() && queries::joined_into_statement(facts, node).is_some() {
+    if state.is_dated() && parameters::joined_into_statement(facts, node).is_some() {
         return walk.end(state.joining(facts, template), node, End::Written);
     }
     let (lead, commands) = (text::lead(node), text::commands(program, template));

@@ -61,7 +61,7 @@ def _():
 
 @app.cell
 def _(date, orders):
-    orders.to_csv(f"out/{date.today()}.csv")  #~ wall-clock-stamp warning
+    orders.to_csv(f"out/{date.today()}.csv")  #~ wall-clock-stamp
     return
 "#;
     check_files(&[("load.py", notebook)]);

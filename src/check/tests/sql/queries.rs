@@ -13,7 +13,8 @@ fn the_clause_gives_the_lint() {
             count(*) filter (where placed > now() - interval '1 day') --~ relative-date-filter
         from orders o
         join prices p on p.day = current_date --~ relative-date-filter
-        where o.day <= current_date --~ relative-date-filter warning
+        where o.day <= current_date --~ relative-date-filter
+          and o.placed <= now() --~ relative-date-filter warning
           and o.due >= current_date --~ relative-date-filter
           and o.paid between current_date - 7 and current_date --~ relative-date-filter
         having sum(case when day = current_date then 1 end) > 5; --~ relative-date-filter
@@ -172,4 +173,54 @@ fn a_time_to_live_is_set_by_a_write_and_not_by_reading_it() {
         select ttl(name) from seen where id = ? and ttl > 0;
     ",
     )]);
+}
+
+#[test]
+fn a_minimum_age_only_postpones_rows() {
+    check(
+        "
+        insert into settled select * from orders
+        where placed < now() - interval '10 minutes'; --~ relative-date-filter warning
+        insert into lapsed select * from orders
+        where placed < now() - interval '90 days'; --~ relative-date-filter
+        insert into fresh select * from orders
+        where placed > now() - interval '10 minutes'; --~ relative-date-filter
+    ",
+    );
+}
+
+#[test]
+fn an_open_interval_ends_no_period() {
+    check(
+        "
+        insert into priced select o.id, p.amount from orders o join prices p
+        on o.day between p.valid_from and coalesce(p.valid_to, current_date); --~ relative-date-filter warning
+    ",
+    );
+}
+
+#[test]
+fn a_column_that_no_query_takes_reaches_no_output() {
+    let text = "
+        insert into ages
+        with dated as (
+            select id, current_date - born as age from people --~ wall-clock-stamp LEVEL
+        )
+        select TAKEN from dated;
+    ";
+    let with = |level, taken| check(&text.replace(" LEVEL", level).replace("TAKEN", taken));
+    with(" warning", "id");
+    with("", "id, age");
+    with("", "*");
+}
+
+#[test]
+fn a_grafana_panel_is_no_job() {
+    check(
+        "
+        select day, count(*) from orders
+        where $__timeFilter(placed) and day > current_date - 7 --~ relative-date-filter note
+        group by day
+    ",
+    );
 }

@@ -1,0 +1,97 @@
+//! Which statement of SQL a program gives a value to, and what the statement does with it.
+
+use super::Facts;
+use super::evidence::End;
+use super::tables::{Parameter, ParameterUse, StatementRef};
+use super::time::{self, Reading};
+use super::trace::Flow;
+use crate::dataflow;
+use crate::ir::{Kind, Node};
+
+/// The statement that a program gives the value to at `at`, and what the statement does with it.
+pub fn as_parameter<'a>(
+    facts: &Facts<'_, 'a>,
+    flow: &Flow<'a>,
+    at: Node<'a>,
+) -> Option<(StatementRef<'a>, Option<ParameterUse<'a>>)> {
+    let (program, tables) = (facts.program, &facts.tables);
+    if let Some((statement, used)) = joined_into_statement(facts, at) {
+        return Some((statement, Some(used)));
+    }
+    if !at.is_call()
+        || !matches!(
+            flow.evidence.end,
+            End::Written | End::Emitted | End::Bound | End::UnknownQuery
+        )
+    {
+        return None;
+    }
+    let makers = at
+        .chain()
+        .last()
+        .into_iter()
+        .flat_map(|it| dataflow::values(program, it))
+        .flat_map(Node::chain);
+    let calls = at.chain().chain(makers).filter(|it| it.is_call());
+    let firsts = calls.filter_map(|it| Some((it, it.arguments().next()?)));
+    let mut strings = firsts.flat_map(|(call, first)| {
+        let inner = first
+            .arguments()
+            .next()
+            .or(first.receiver())
+            .filter(|_| program.callees(first).is_empty());
+        dataflow::values(program, inner.unwrap_or(first))
+            .into_iter()
+            .map(move |it| (call, it))
+    });
+    let (run, statement) =
+        strings.find_map(|(call, it)| Some((call, *tables.statements_in(it).first()?)))?;
+    let is_it = |it: &Node<'a>| time::reading(facts, *it) != Reading::No;
+    let index = at
+        .arguments()
+        .next()
+        .and_then(|it| it.name().parse::<usize>().ok()?.checked_sub(1));
+    let given = Vec::from_iter(at.arguments().skip((run == at).into()));
+    let position = match given[..] {
+        [_, _, ..] if run != at && index.is_some() => index,
+        _ if run != at
+            && at.chain().any(|it| it == run)
+            && given.len() == 1
+            && at.name() != "execute" =>
+        {
+            Some(
+                at.chain()
+                    .skip(1)
+                    .filter(|it| it.name() == at.name())
+                    .count(),
+            )
+        }
+        [list] => dataflow::values(program, list)
+            .first()
+            .and_then(|it| it.children().position(|it| is_it(&it))),
+        _ => given.iter().position(is_it),
+    };
+    let by_name = flow
+        .column
+        .and_then(|it| tables.column_of_parameter(statement, Parameter::Name(it)));
+    let by_position = || tables.column_of_parameter(statement, Parameter::Position(position?));
+    Some((statement, by_name.or_else(by_position)))
+}
+
+/// Likewise, for a value that is formatted into the statement's own text.
+pub fn joined_into_statement<'a>(
+    facts: &Facts<'_, 'a>,
+    value: Node<'a>,
+) -> Option<(StatementRef<'a>, ParameterUse<'a>)> {
+    let string = value.parent().filter(|it| it.kind() == Kind::Template)?;
+    let first = string.children().find(|it| it.kind() == Kind::Text)?;
+    let mut statements = facts.tables.statements_in(first).into_iter();
+    statements.find_map(|it| {
+        Some((
+            it,
+            facts
+                .tables
+                .column_of_parameter(it, Parameter::Joined(value))?,
+        ))
+    })
+}
