@@ -159,11 +159,15 @@ fn step_label(step: Step, flow: &Flow) -> String {
     let name = last_segment(step.node.name());
     match step.kind {
         StepKind::Read | StepKind::Returned if step.node == flow.entry => entry_label(flow),
-        StepKind::Read => format!("`{}` reads the clock", function_name(step.node)),
+        StepKind::Read => match step.node.function().filter(|it| !it.name.is_empty()) {
+            Some(function) => format!("`{}` reads the clock", function.name),
+            None => "the clock is read here".into(),
+        },
         StepKind::Returned => format!("`{name}` returns it"),
         StepKind::Passed => format!("it is passed to `{name}`"),
         StepKind::Stored => {
-            let column = flow.name.filter(|_| step.node.kind() != Kind::Named);
+            let is_named = matches!(step.node.kind(), Kind::Named | Kind::Field | Kind::Path);
+            let column = flow.name.filter(|_| !is_named);
             format!("it is kept in `{}`", column.unwrap_or(name))
         }
         StepKind::Loaded => format!("`{name}` is read here"),
@@ -186,8 +190,4 @@ fn effect_label(flow: &Judged) -> &'static str {
         Effect::Divides => "and the rate becomes part of the output",
         Effect::Limits => "and decides what happens to the record",
     }
-}
-
-fn function_name(node: Node<'_>) -> &str {
-    node.function().map_or("", |function| &function.name)
 }
