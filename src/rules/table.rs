@@ -91,7 +91,6 @@ pub const ROWS: &[Row] = &[
     row("live-mode-only",       Report(Warning),  |it| it.is_live_only),
 
     // The code may well be no part of what is replayed.
-    row("unseen-upkeep",        Report(Note),     |it| it.is_unseen_upkeep()),
     row("named-as-upkeep",      Report(Warning),  |it| it.is_upkeep),
     row("stores-nothing",       Report(Warning),  |it| it.stores_nothing),
 
@@ -99,6 +98,10 @@ pub const ROWS: &[Row] = &[
     row("day-counted-back",     Report(Error),    |it| it.is_look_back_in_days()),
 
     // One of the three links is unknown.
+    row("column-not-taken",     Report(Warning),  |it| it.query(|it| it.is_left_behind)),
+    row("query-only-answers",   Report(Warning),  |it| it.query(|it| it.only_answers)),
+    row("may-be-message",       Report(Warning),  |it| it.may_be_for_people()),
+    row("removed-by-age",       Report(Warning),  |it| it.may_remove_no_records()),
     row("output-unknown",       Report(Warning),  |it| !it.is_output_seen()),
     row("input-unknown",        Report(Warning),  |it| it.is_input_unknown()),
     row("job-unknown",          Report(Warning),  |it| it.job >= Standing::Unknown),
@@ -156,14 +159,24 @@ impl Case<'_> {
             || self.is_in_state_object
             || self.query(|it| it.only_answers || it.is_left_behind)
             || self.is_linked_by_type && !self.looks_back() && (!self.stands_in || self.hops > 2)
-            // A large program also writes to people.
-            || !self.is_in_small_project && (self.may_be_message || self.is_in_sentence())
             || self.hops > limits::CERTAIN_HOPS
-            // Files, leases and definitions are removed by their age more often than records are.
-            || self.has(Effect::Evicts) && self.is_on_data() && self.query.is_none() && self.end == End::Guard
-            // A large project deletes its old logs and accounts more often than its records.
-            || !self.is_in_small_project && self.has(Effect::Evicts) && self.query.is_some();
+            || self.may_be_for_people()
+            || self.may_remove_no_records();
         self.harm.is_some_and(|it| it.is_seen) && !is_doubtful
+    }
+
+    /// A large program also writes to people.
+    fn may_be_for_people(&self) -> bool {
+        !self.is_in_small_project && (self.may_be_message || self.is_in_sentence())
+    }
+
+    /// Files, leases, logs and accounts are removed by their age more often than records are.
+    fn may_remove_no_records(&self) -> bool {
+        self.has(Effect::Evicts)
+            && match self.query {
+                Some(_) => !self.is_in_small_project,
+                None => self.is_on_data() && self.end == End::Guard,
+            }
     }
 
     fn is_input_unknown(&self) -> bool {
@@ -215,6 +228,7 @@ impl Case<'_> {
     fn carries_mere_moment(&self) -> bool {
         self.is_mere_moment()
             && !self.is_plain
+            && !self.stands_in
             && self.hops > 0
             && self.is_output()
             && !self.is_in_small_project
@@ -392,11 +406,6 @@ impl Case<'_> {
             && !self.is_about_dates()
             && self.harm.is_none_or(|it| it.pattern != "flushes")
             && (is_upkeep || self.names().has(machinery | Topic::Signal))
-    }
-
-    fn is_unseen_upkeep(&self) -> bool {
-        let is_linked = self.is_seen() && self.job == Standing::Pipeline;
-        self.is_upkeep && !is_linked && !self.is_about_dates() && self.query.is_none()
     }
 
     /// A name or an id is meant to differ from run to run, unless it holds only the day.

@@ -258,16 +258,6 @@ fn a_path_of_upkeep_lowers_an_error_but_hides_nothing() {
 }
 
 #[test]
-fn a_moment_that_upkeep_sends_out_of_sight_is_a_note() {
-    let text = "
-from datetime import datetime
-def touch(store, key):
-    store.send(key, datetime.now())  #~ wall-clock-stamp LEVEL";
-    beside_others("admin/job.py", &text.replace("LEVEL", "note"));
-    in_large_project(&text.replace("LEVEL", "warning"));
-}
-
-#[test]
 fn an_update_that_reads_no_table_may_be_about_settings() {
     let text = "update orders set day = current_date; --~ wall-clock-stamp";
     check_files(&[("job.sql", text)]);
@@ -287,7 +277,7 @@ fn a_moment_in_an_object_from_a_helper_is_a_warning() {
 import csv, json
 from datetime import datetime
 def wrap(row):
-    return {"id": row["id"], "event_time": row.get("event_time") or datetime.now()}  #~ arrival-as-event-time LEVEL
+    return {"id": row["id"], "event_time": datetime.now()}  #~ arrival-as-event-time LEVEL
 if __name__ == "__main__":
     for row in csv.DictReader(open("orders.csv")):
         json.dump(wrap(row), open("out.json", "a"))

@@ -324,3 +324,47 @@ rows.to_parquet("out.parquet")
 "#,
     );
 }
+
+#[test]
+fn a_slice_from_a_cutoff_selects_rows() {
+    check_files(&[(
+        "job.py",
+        r#"
+import pandas as pd
+def recent(prices, start=pd.Timestamp.today() - pd.Timedelta(days=91)):  #~ relative-date-filter
+    return prices.loc[start:]
+if __name__ == "__main__":
+    recent(pd.read_csv("in.csv")).to_csv("out.csv")
+"#,
+    )]);
+}
+
+#[test]
+fn rows_that_go_to_a_namesake_of_a_conversion_are_not_unused() {
+    check_files(&[(
+        "job.py",
+        r#"
+import csv, datetime, portal
+if __name__ == "__main__":
+    rows = list(csv.DictReader(open("in.csv")))
+    for row in rows:
+        row["day"] = datetime.date.today()  #~ wall-clock-stamp warning
+    portal.Client().replace("signals", rows)
+"#,
+    )]);
+}
+
+#[test]
+fn a_row_that_inserts_itself_is_output() {
+    check_files(&[(
+        "lib.rs",
+        r#"
+        pub struct Sale { id: u64, day: NaiveDate }
+        pub async fn save(conn: &Database, id: u64) {
+            let sale = Sale { id, day: chrono::Utc::now().date_naive() }; //~ wall-clock-stamp
+            let active: ActiveSale = sale.into();
+            active.insert(conn).await;
+        }
+        "#,
+    )]);
+}

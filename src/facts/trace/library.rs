@@ -78,6 +78,7 @@ fn modelled<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, call: Node<'a>, m
         .argument
         .is_none_or(|it| call.arguments().nth(it) == Some(node));
     let is_decision = value.decision.is_some();
+    let is_row = state.is_dated() && state.is_in_record();
     let is_plain_date = !is_receiver && state.is_dated() && !state.is_in_record();
     match (model.role, operands.iter().copied().find(|it| *it != node)) {
         (Role::Harmless, _) if is_meant => {
@@ -185,9 +186,29 @@ fn modelled<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, call: Node<'a>, m
         (Role::Sleep | Role::Interval | Role::Timeout, _) if !is_receiver => {
             walk.harmless(state, Reason::Pacing)
         }
+        // A model that goes by a method's name alone does not fit `client.replace(table, rows)`.
+        (Role::Convert, _) if is_row && is_command(call) && !is_receiver => {
+            walk.lost(state.joining(facts, call).at(call))
+        }
+        // `row.insert(connection)` puts the row into the database, and nothing into the row.
+        (Role::Store, _) if is_receiver && is_row && takes_only_equipment(program, call) => {
+            walk.end(state, call, End::Emitted)
+        }
         (Role::Convert, _) if !is_receiver && !is_decision => operations::joined(walk, state, call),
         _ => through(walk, state, call),
     }
+}
+
+/// Whether a method is given several values, and nothing takes its result.
+fn is_command(call: Node) -> bool {
+    call.receiver().is_some() && call.arguments().len() > 1 && call.is_statement()
+}
+
+fn takes_only_equipment<'a>(program: &Program<'a>, call: Node<'a>) -> bool {
+    call.arguments().len() == 1
+        && (call.arguments()).all(|it| {
+            program.plays(it, Role::Handle) || program.topics(it.name()).has(Topic::Equipment)
+        })
 }
 
 /// `python_callable=load`

@@ -352,7 +352,17 @@ pub fn keyed<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, index: Node<'a>)
                 dataflow::Edge::Stored,
             );
         }
-        None => walk.go(state.at(index)),
+        // `prices.loc[cutoff:]`
+        None if state.node().kind() == Kind::Operator(Operator::Range)
+            && state.value.time == Time::Cutoff =>
+        {
+            walk.end(state, index, End::Bound)
+        }
+        None => {
+            let mut found = state.at(index);
+            found.value.is_pure = false;
+            walk.go(found)
+        }
     }
 }
 
