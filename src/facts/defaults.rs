@@ -236,7 +236,10 @@ fn of_parameter<'a>(facts: &Facts<'_, 'a>, parameter: Node<'a>) -> Preferred {
     let is_constructor = root
         .function()
         .is_some_and(|it| it.role == FunctionRole::Constructor);
-    if is_constructor && names::of_function(program, root).has(Topic::Setting) {
+    // click and typer fill a command's parameters from its options.
+    if program.plays(root, Role::EntryPoint)
+        || is_constructor && names::of_function(program, root).has(Topic::Setting)
+    {
         return Preferred::Setting;
     }
     let is_period = topics.has(Topic::Day) && !topics.has(Topic::EventTime);

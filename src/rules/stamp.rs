@@ -39,13 +39,15 @@ pub fn is_load_time(it: &Evidence, harm: Harm) -> bool {
         || column.has(
             Topic::EventTime | Topic::RecordTime | Topic::Calendar | Topic::AsOf | Topic::Span,
         );
+    // `now() - event_time AS sync_lag` says how late the row was loaded.
+    let is_lag = it.time == Time::Age && !it.is_day && column.has(Topic::Telemetry);
     matches!(harm.lint, Lint::Stamp | Lint::EventTime)
         && matches!(harm.effect, Effect::Written | Effect::StandsIn)
         && it.column.is_some()
-        && it.time == Time::Present
+        && (it.time == Time::Present || is_lag || it.is_shifted_moment())
         && it.decision.is_none()
         && it.source != Role::Id
         && !matches!(it.end, End::Library(_))
         && it.readers != Readers::Deciding
-        && (is_named_so || !is_own_time || it.readers == Readers::Cursor)
+        && (is_named_so || is_lag || !is_own_time || it.readers == Readers::Cursor)
 }

@@ -368,3 +368,25 @@ fn a_row_that_inserts_itself_is_output() {
         "#,
     )]);
 }
+
+#[test]
+fn a_default_for_a_commands_option_is_an_entry_through_helpers() {
+    python(
+        r#"
+import time, click, pandas as pd
+def folder_of(date):
+    if not date:
+        date = time.strftime("%Y/%m/%d", time.gmtime(time.time() - 86400))  #~ cleared entry
+        return date
+    return "%s/%s" % (date[:4], date[4:])
+def run(date):
+    pd.read_csv(f"in/{folder_of(date)}").to_csv("out.csv")
+@click.command()
+@click.option("--date")
+def main(date):
+    run(date)
+if __name__ == "__main__":
+    main()
+"#,
+    );
+}
