@@ -390,3 +390,16 @@ if __name__ == "__main__":
 "#,
     );
 }
+
+#[test]
+fn a_change_to_a_loaded_row_is_not_unused() {
+    python(
+        r#"
+import sqlalchemy, datetime
+def populate(session, year, total):
+    record = session.query(Totals).filter_by(year=year).first()
+    record.total = total
+    record.day = datetime.date.today()  #~ wall-clock-stamp warning
+"#,
+    );
+}

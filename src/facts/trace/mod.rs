@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 use super::actions::Act;
 use super::evidence::{self, End, Evidence};
 use super::guards::Guarded;
+use super::input::{self, Input};
 use super::time::{self, Decision, Reading, Time};
 use super::{Facts, names};
 use crate::catalog::{Lint, Model, Reason, Role, Topic, Topics};
@@ -325,7 +326,7 @@ fn fault<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>) {
             .map(|it| names::of_object(facts.program, it))
             .unwrap_or_default(),
     );
-    state.value.holds_handles = holder.is_some_and(|it| super::input::has_handles(facts, it));
+    state.value.holds_handles = holder.is_some_and(|it| input::has_handles(facts, it));
     let lint = walk.model.lint.unwrap_or(Lint::Stamp);
     let callbacks = match lint {
         Lint::Timer => super::timers::engine_callbacks(facts.program, call),
@@ -358,6 +359,8 @@ fn used<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, how: Use<'a>) {
         Use::Dropped if state.value.via_unknown_call || state.value.is_serialisable => {
             walk.lost(state)
         }
+        // An ORM saves the changes to a row that it has loaded, with no further call.
+        Use::Dropped if changes_loaded_row(walk, state) => walk.lost(state),
         Use::Dropped => walk.harmless(state, Reason::Unused),
         Use::Thrown => walk.harmless(state, Reason::Telemetry),
         Use::Condition(choice) => conditions::condition(walk, state, choice),
@@ -381,4 +384,12 @@ fn used<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, how: Use<'a>) {
             None => walk.lost(state),
         },
     }
+}
+
+fn changes_loaded_row<'a>(walk: &Walk<'_, '_, 'a>, state: State<'a>) -> bool {
+    let is_attribute = (state.node().parent()).is_some_and(|it| it.kind() == Kind::Field);
+    state.point.is_write
+        && is_attribute
+        && state.is_dated()
+        && input::of(walk.facts, state.node()) == Input::Yes
 }
