@@ -38,6 +38,7 @@ pub enum Words {
     PeriodAnchor,
     PeriodCuts,
     OtherBound,
+    Year,
     LowerBound,
     UpperBound,
     RangeTests,

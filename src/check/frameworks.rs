@@ -24,6 +24,7 @@ struct Advice {
     default: String,
     dbt: String,
     dbt_view: String,
+    dbt_config: String,
     microbatch: String,
     sqlmesh: String,
     airflow: String,
@@ -91,7 +92,8 @@ pub fn advice<'a>(
         return of_model.map_or_else(|| general.collect(), |it| vec![it]);
     }
     let file = flow.entry.file;
-    let it = templating::of(facts, file, &places.0[file.id.index()].text);
+    let text = &places.0[file.id.index()].text;
+    let it = templating::of(facts, file, text);
     let imports_airflow = |it: &File| it.imports().any(|it| it.path.starts_with("airflow"));
     let is_airflow = || it.is_airflow || of_framework().is_some_and(|it| imports_airflow(it.0));
     let statement = statement_of(flow, facts);
@@ -99,6 +101,7 @@ pub fn advice<'a>(
         _ if it.is_dbt && it.is_microbatch => vec![&ADVICE.microbatch],
         Some(help) => vec![help],
         None if it.is_sqlmesh => vec![&ADVICE.sqlmesh],
+        None if it.is_dbt && templating::is_in_config(text, flow.entry) => vec![&ADVICE.dbt_config],
         None if it.is_dbt && it.is_view => vec![&ADVICE.dbt, &ADVICE.dbt_view],
         None if it.is_dbt => vec![&ADVICE.dbt],
         None if statement.is_some_and(|it| it.routine().is_some()) => vec![&ADVICE.routine],

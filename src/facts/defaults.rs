@@ -30,7 +30,7 @@ pub fn preferred<'a>(facts: &Facts<'_, 'a>, values: &[Node<'a>], time: Time) -> 
         .max()
         .unwrap_or_default();
     let name = |value: &Node<'a>| {
-        value
+        unconverted(program, *value)
             .descendants()
             .take(2)
             .map(Node::name)
@@ -62,6 +62,13 @@ pub fn preferred<'a>(facts: &Facts<'_, 'a>, values: &[Node<'a>], time: Time) -> 
         Preferred::Data if !is_own_time && own.has(Topic::Attribute) => Preferred::Nothing,
         _ => traced,
     }
+}
+
+/// `column` in `pd.to_datetime(column)`.
+fn unconverted<'a>(program: &Program<'a>, value: Node<'a>) -> Node<'a> {
+    let is_function = !program.meaning(value).is_empty();
+    let converts = is_function && program.role(value) == Some(Role::Convert);
+    (value.arguments().next().filter(|_| converts)).unwrap_or(value)
 }
 
 fn origin<'a>(facts: &Facts<'_, 'a>, value: Node<'a>) -> Preferred {
@@ -237,10 +244,14 @@ fn of_parameter<'a>(facts: &Facts<'_, 'a>, parameter: Node<'a>) -> Preferred {
         .function()
         .is_some_and(|it| it.role == FunctionRole::Constructor);
     // click and typer fill a command's parameters from its options.
-    if program.plays(root, Role::EntryPoint)
-        || is_constructor && names::of_function(program, root).has(Topic::Setting)
-    {
+    if program.plays(root, Role::EntryPoint) {
         return Preferred::Setting;
+    }
+    if is_constructor && names::of_function(program, root).has(Topic::Setting) {
+        return match is_never_set(program, parameter) {
+            true => Preferred::Omitted,
+            false => Preferred::Setting,
+        };
     }
     let is_period = topics.has(Topic::Day) && !topics.has(Topic::EventTime);
     let is_as_of = topics.has(Topic::AsOf | Topic::Bound | Topic::Clock);
@@ -276,6 +287,25 @@ fn of_parameter<'a>(facts: &Facts<'_, 'a>, parameter: Node<'a>) -> Preferred {
         None if is_period && !is_column => Preferred::Setting,
         origin => origin.unwrap_or(by_name),
     }
+}
+
+/// Whether settings are only ever made as `Conf()`, and no `copy(day = ..)` or assignment follows.
+fn is_never_set<'a>(program: &Program<'a>, parameter: Node<'a>) -> bool {
+    let name = parameter.child(0).map_or("", Node::name);
+    let Some(holder) = program.owner_of(parameter.root()) else {
+        return false;
+    };
+    let makers = program.constructions(holder);
+    let sets = |it: Node<'a>| {
+        it.is_keyword(name) || it.kind() == Kind::Field && it.is_target() && it.name() == name
+    };
+    let is_bare = |call: &Node<'a>| {
+        // A parser that is handed the defaults fills them in.
+        let is_kept = call.parent().is_some_and(|it| it.kind() == Kind::Assign);
+        let mut others = call.file.nodes().filter(|it| it.root() != parameter.root());
+        is_kept && call.arguments().len() == 0 && !others.any(sets)
+    };
+    !makers.is_empty() && !program.is_serialized(holder) && makers.iter().all(is_bare)
 }
 
 /// The values that the code takes in place of `value` when it can, as `value` moves to `next`.

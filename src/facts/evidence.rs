@@ -144,7 +144,6 @@ impl Evidence {
         guarded: Guarded,
     ) -> Self {
         let value = &state.value;
-        let is_constant = |it: Node| it.kind() == Kind::Number;
         Self {
             end,
             source,
@@ -171,9 +170,7 @@ impl Evidence {
             is_in_backup: false,
             may_be_message: false,
             holds_handles: value.holds_handles,
-            tests_calendar: value.time == Time::Present
-                && value.is_calendar
-                && state.witness.counterpart.is_some_and(is_constant),
+            tests_calendar: state.tests_calendar(),
             hops: state.witness.hops,
             guarded,
             input: value.input.max(guarded.input),
@@ -365,6 +362,16 @@ pub fn complete<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
             .min_by_key(|it| it.0)
             .unwrap_or((it.job.max(Standing::Unknown), Input::Unknown));
         it.labels |= names::of_keys(program, model.item.fields.iter().map(|it| it.name.as_str()));
+    }
+    // `dateadd(day, -var("days"), now())` goes back, although it is written as a sum.
+    let goes_back = || {
+        facts
+            .lengths
+            .of_flow(flow)
+            .is_some_and(|it| it.number < 0.0)
+    };
+    if flow.evidence.time == Time::Deadline && goes_back() {
+        flow.evidence.time = Time::Cutoff;
     }
     flow.evidence.kept = selections::kept(program, flow);
     let it = &flow.evidence;

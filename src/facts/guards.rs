@@ -5,7 +5,7 @@ use super::input::{self, Input};
 use super::time::Time;
 use super::{Facts, names};
 use crate::catalog::{Role, Topic, Topics};
-use crate::ir::{Kind, Node};
+use crate::ir::{Kind, Node, last_segment};
 use crate::limits;
 use crate::resolve::{Program, writes_before};
 
@@ -233,11 +233,15 @@ fn gates_record<'a>(facts: &Facts<'_, 'a>, choice: Node<'a>, acts: &[Act<'a>]) -
     let exits = acts
         .iter()
         .any(|it| matches!(it.action, Action::Skip | Action::Leave));
-    let depth = if exits { limits::SMALL_EXPRESSION } else { 1 };
+    // So does `out.put(Alert(row.account))`, which is made from it.
+    let depth = |it: Node| match exits || is_construction(it) {
+        true => limits::SMALL_EXPRESSION,
+        false => 1,
+    };
     let given = passing
         .iter()
         .flat_map(|it| it.arguments())
-        .flat_map(|it| it.descendants().take(depth));
+        .flat_map(|it| it.descendants().take(depth(it)));
     given.filter(is_at_hand).any(|record| {
         let others = record
             .occurrences()
@@ -249,6 +253,11 @@ fn gates_record<'a>(facts: &Facts<'_, 'a>, choice: Node<'a>, acts: &[Act<'a>]) -
         !calls.any(|it| actions::of(facts, &[it]).iter().any(|it| passes(&it)))
             && input::of(facts, record) >= Input::Assumed
     })
+}
+
+fn is_construction(value: Node) -> bool {
+    value.kind() == Kind::Record
+        || value.kind() == Kind::Call && last_segment(value.name()).starts_with(char::is_uppercase)
 }
 
 /// The acts that run when a timer fires at `at`, and the facts about them.

@@ -2,8 +2,8 @@
 
 use super::Facts;
 use super::tables::StatementRef;
-use crate::ir::File;
 use crate::ir::statement::TableKind;
+use crate::ir::{File, Node};
 
 #[derive(Clone, Copy, Default)]
 pub struct Templating {
@@ -42,4 +42,12 @@ pub fn of(facts: &Facts, file: &File, text: &str) -> Templating {
             ]),
         }
     })
+}
+
+/// Whether the node stands in the arguments of dbt's `{{ config(..) }}`.
+pub fn is_in_config(text: &str, node: Node) -> bool {
+    let before = text.get(..node.span().start as usize).unwrap_or_default();
+    before
+        .rsplit_once("config(")
+        .is_some_and(|(_, inside)| inside.matches("}}").count() <= inside.matches("{{").count())
 }

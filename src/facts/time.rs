@@ -1,7 +1,7 @@
 //! What kind of time a value is.
 
 use super::{Facts, names};
-use crate::catalog::{Fact, Role, Topic};
+use crate::catalog::{Fact, Role, Topic, Words};
 use crate::dataflow::{self, Point};
 use crate::ir::{Kind, Node, Operator};
 use crate::limits;
@@ -152,8 +152,14 @@ pub fn operand<'a>(
     is_calendar: bool,
 ) -> Operand {
     // This year minus a record's year is an age, although a year is also a span.
-    let is_same_part = matches!(other.kind(), Kind::Field | Kind::Method)
-        && (other.kind(), other.name()) == (own.kind(), own.name());
+    let name = match other.kind() {
+        Kind::Index => other.child(1).map_or("", Node::name),
+        Kind::Field | Kind::Method | Kind::Local(_) => other.name(),
+        _ => "",
+    };
+    let is_same_part = matches!(own.kind(), Kind::Field | Kind::Method)
+        && ((other.kind(), name) == (own.kind(), own.name())
+            || [own.name(), name].iter().all(|it| Words::Year.occur_in(it)));
     match reading(facts, other) {
         Reading::Yes => Operand::Clock,
         // The keys of `last_sent[user]` are input, but its values are readings.

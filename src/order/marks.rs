@@ -8,8 +8,8 @@ use super::parameters::sources_of;
 use super::{Fault, Length, Order};
 use crate::catalog::{Role, Words};
 use crate::facts::tables::StatementRef;
-use crate::ir::File;
 use crate::ir::statement::{Condition, Query, QueryId, Rows, Table, Term, TermKind, Value, Verb};
+use crate::ir::{File, Kind};
 use crate::limits;
 
 /// What holds, in one file, the point up to which a job has loaded.
@@ -23,10 +23,11 @@ pub struct Marks<'a> {
 
 impl<'a> Order<'_, 'a> {
     pub fn lossy_cursors(&self, statement: StatementRef<'a>, marks: &Marks<'a>) -> Vec<Fault<'a>> {
+        let is_mark = |it: &Value| marks.is_mark(it) || self.is_stored_mark(statement, it);
         let mut faults = Vec::new();
         for (id, query) in statement.queries() {
             let cursors: Vec<(&Condition, &Term, Option<Origin>)> = (query.conditions.iter())
-                .filter(|it| it.is_ordering && marks.is_mark(&it.low) && !marks.is_mark(&it.high))
+                .filter(|it| it.is_ordering && is_mark(&it.low) && !marks.is_mark(&it.high))
                 .filter_map(|it| Some((it, it.high.columns().next()?)))
                 .map(|(it, column)| (it, column, self.origin(marks.file, id, column)))
                 .collect();
@@ -57,6 +58,16 @@ impl<'a> Order<'_, 'a> {
         }
         faults.retain(|_| self.may_load(statement));
         faults
+    }
+
+    /// Whether the program gives a parameter what it has loaded under a key such as `last_run`.
+    fn is_stored_mark(&self, statement: StatementRef<'a>, value: &Value) -> bool {
+        let given = value.terms.iter().flat_map(|it| self.given(statement, it));
+        self.backward_slice(given).into_iter().any(|load| {
+            let mut keys = load.arguments().filter(|it| it.kind() == Kind::Text);
+            keys.any(|it| !it.name().contains(' ') && Words::HighWaterMark.occur_in(it.name()))
+                && self.plays(load, Role::Load)
+        })
     }
 
     fn sql_cursor(

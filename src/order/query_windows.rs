@@ -157,7 +157,7 @@ fn has_end<'a>(
     // `first_day <= :ds and last_day >= :ds`, whatever the columns are called.
     let name = |term: &'a Term| match term.kind {
         TermKind::Hole(_, Some(joined)) => name_of(statement.node.file.node(joined)),
-        _ if term.is_parameter() || term.kind == TermKind::Template => &*term.name,
+        _ if term.is_given() => &*term.name,
         _ => "",
     };
     let is_same_date = |term: &'a Term| {
@@ -168,11 +168,7 @@ fn has_end<'a>(
         .flat_map(|it| &outline.query(it).conditions);
     conditions.filter(|it| !std::ptr::eq(*it, start)).any(|it| {
         let is_hole = it.low.span == Default::default()
-            && it
-                .high
-                .terms
-                .first()
-                .is_some_and(|it| it.is_parameter() || it.kind == TermKind::Template);
+            && it.high.terms.first().is_some_and(|it| it.is_given());
         let is_age_limit =
             start.high.terms.is_empty() && it.low.terms.is_empty() && has_column(&it.high, time);
         match it.is_ordering {

@@ -110,13 +110,18 @@ impl<'a> Order<'_, 'a> {
     /// greatest time in one. A table's present content is never older than its copy.
     fn is_copy_of_table(&self, statement: StatementRef<'a>, time: &str) -> bool {
         let file = statement.node.file;
-        let is_given = |it: &Term| it.is_parameter() || it.kind == TermKind::Template;
         let reads_all = |other: StatementRef<'a>| {
             let mut conditions = other.queries().flat_map(|it| &it.1.conditions);
             other.verb == Verb::Select
                 && (self.tables.outputs(other)).any(|it| it.0.eq_ignore_ascii_case(time))
                 && !other.sources().any(|it| Some(it) == statement.target)
-                && !conditions.any(|it| it.low.terms.iter().chain(&it.high.terms).any(is_given))
+                && !conditions.any(|it| {
+                    it.low
+                        .terms
+                        .iter()
+                        .chain(&it.high.terms)
+                        .any(Term::is_given)
+                })
         };
         statement.string().is_some()
             && statement.sources().next().is_none()

@@ -71,7 +71,7 @@ impl<'a> Program<'a> {
         let mut found = Vec::new();
         for &target in self.targets(call).iter() {
             let overrides = self.overrides(target.root);
-            if overrides.len() <= limits::IMPLEMENTATIONS {
+            if (1..=limits::IMPLEMENTATIONS).contains(&overrides.len()) && self.is_virtual(call) {
                 found.extend(overrides.iter().map(|&root| Target { root, ..target }));
             }
             found.push(target);
@@ -87,6 +87,12 @@ impl<'a> Program<'a> {
         found
     }
 
+    /// Whether an override may run in place of the target. `super().apply()` names its class.
+    fn is_virtual(&self, call: Node<'a>) -> bool {
+        let class = call.receiver().filter(|it| it.kind() == Kind::Path);
+        !class.is_some_and(|it| matches!(self.meaning(it)[..], [Meaning::Type(_)]))
+    }
+
     /// The calls that may run a function, and the places where it is passed by name.
     pub fn callers(&self, root: Node<'a>) -> Rc<[Node<'a>]> {
         self.callers.get(root, || {
@@ -99,8 +105,7 @@ impl<'a> Program<'a> {
                 }
                 _ => &function.name,
             };
-            let mut meant = self.overridden(root);
-            meant.push(root);
+            let overridden = self.overridden(root);
             let mentions = self.mentions(root.file.realm, name);
             let by_target = self
                 .calls_by_target
@@ -111,7 +116,12 @@ impl<'a> Program<'a> {
                     }
                     grouped(pairs.into_iter())
                 });
-            let indexes = meant.iter().filter_map(|it| by_target.get(it)).flatten();
+            let inherited = overridden
+                .iter()
+                .filter_map(|it| by_target.get(it))
+                .flatten();
+            let indexes = (inherited.filter(|it| self.is_virtual(mentions[**it])))
+                .chain(by_target.get(&root).into_iter().flatten());
             let indexes = BTreeSet::from_iter(indexes);
             indexes.into_iter().map(|&it| mentions[it]).collect()
         })

@@ -98,6 +98,13 @@ class Dbt(Job):
         [start] = self.advice("models/batches.sql", faulty, "model.batch")
         self.repair("models/batches.sql", batches.replace("NOW", start))
 
+        hook = (
+            '{{ config(materialized="table", post_hook="update {{ this }} set day = NOW") }}'
+            " select * from {{ ref('orders') }}"
+        )
+        [joined] = self.advice("models/kept.sql", hook.replace("NOW", "current_date"), "var(")
+        self.repair("models/kept.sql", hook.replace("NOW", joined))
+
         # DuckDB's adapter can build only the first batch.
         period = ["--event-time-start", "2024-03-09", "--event-time-end", "2024-03-10"]
         self.call(ENGINES / "dbt/bin/dbt", "run", *shlex.split(option), *period)
@@ -107,6 +114,9 @@ class Dbt(Job):
         show = f"import duckdb; print(*duckdb.connect('shop.duckdb').sql({query!r}).fetchall()[0])"
         shown = self.call(ENGINES / "dbt/bin/python", "-c", show)
         self.assertEqual(shown, "20 2024-03-10 2024-03-03 2024-03-09")
+        kept = "select max(day) from kept"
+        shown = self.call(ENGINES / "dbt/bin/python", "-c", show.replace(repr(query), repr(kept)))
+        self.assertEqual(shown, "2024-03-10")
 
 
 DAG = """

@@ -17,6 +17,7 @@ mod python;
 mod rust;
 mod shell;
 mod sql;
+mod values;
 mod windows;
 
 use std::collections::BTreeSet;

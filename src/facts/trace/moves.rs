@@ -292,6 +292,11 @@ pub fn leaves_project<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>) {
     if program.topics(&function.name).has(Topic::Identity) {
         return walk.harmless(state, Reason::Unused);
     }
+    let is_filter =
+        program.topics(&function.name).has(Topic::Query) && program.plays(root, Role::Callback);
+    if is_filter && value.decision.is_some() && state.is_bare() {
+        return walk.end(state.with_input(|| Input::Yes), at, End::Predicate);
+    }
     let is_plain = state.is_dated()
         && value.decision.is_none()
         && !value.is_in_state_object

@@ -5,7 +5,7 @@ use crate::dataflow::Point;
 use crate::facts::Facts;
 use crate::facts::input::{self, Input};
 use crate::facts::time::{Decision, Time};
-use crate::ir::Node;
+use crate::ir::{Kind, Node};
 use crate::limits;
 
 #[derive(Clone, Copy)]
@@ -131,7 +131,14 @@ impl<'a> State<'a> {
         let value = &self.value;
         value.is_calendar
             && (value.time.is_instant() || value.time == Time::Age)
-            && value.decision != Some(Decision::OnClock)
+            && (value.decision != Some(Decision::OnClock) || self.tests_calendar())
+    }
+
+    /// Whether a part of the date, such as the hour, has been compared with a constant.
+    pub fn tests_calendar(&self) -> bool {
+        self.value.time == Time::Present
+            && self.value.is_calendar
+            && (self.witness.counterpart).is_some_and(|it| it.kind() == Kind::Number)
     }
 
     /// Whether it is a plain reading, perhaps moved by a span.
