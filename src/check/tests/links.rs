@@ -355,6 +355,18 @@ if __name__ == "__main__":
 }
 
 #[test]
+fn settings_that_are_merged_are_written_nowhere() {
+    python(
+        r#"
+import datetime
+def main(config):
+    options = {"day": datetime.date.today()}  #~ cleared unused
+    options.update(config)
+"#,
+    );
+}
+
+#[test]
 fn a_row_that_inserts_itself_is_output() {
     check_files(&[(
         "lib.rs",

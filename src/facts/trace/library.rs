@@ -191,7 +191,7 @@ fn modelled<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, call: Node<'a>, m
             walk.lost(state.joining(facts, call).at(call))
         }
         // `row.insert(connection)` puts the row into the database, and nothing into the row.
-        (Role::Store, _) if is_receiver && is_row && takes_only_equipment(program, call) => {
+        (Role::Store, _) if is_receiver && is_row && saves_itself(program, call) => {
             walk.end(state, call, End::Emitted)
         }
         (Role::Convert, _) if !is_receiver && !is_decision => operations::joined(walk, state, call),
@@ -204,11 +204,16 @@ fn is_command(call: Node) -> bool {
     call.receiver().is_some() && call.arguments().len() > 1 && call.is_statement()
 }
 
-fn takes_only_equipment<'a>(program: &Program<'a>, call: Node<'a>) -> bool {
-    call.arguments().len() == 1
-        && (call.arguments()).all(|it| {
-            program.plays(it, Role::Handle) || program.topics(it.name()).has(Topic::Equipment)
-        })
+/// Whether a method that is named like a statement of SQL is given nothing but a connection.
+fn saves_itself<'a>(program: &Program<'a>, call: Node<'a>) -> bool {
+    let is_connection = |it: Node<'a>| {
+        let topics = program.topics(it.name());
+        program.plays(it, Role::Handle)
+            || topics.has(Topic::Equipment) && !topics.has(Topic::Setting)
+    };
+    program.topics(call.name()).has(Topic::Statement)
+        && call.arguments().len() == 1
+        && call.arguments().all(is_connection)
 }
 
 /// `python_callable=load`
