@@ -42,8 +42,20 @@ refusals! {
         "it is SQL in a string, and cannot become a parameter because {because}",
         "{help}";
     NoParameter(help) => "no-parameter",
-        "the query has no date parameter or template that can stand in for it, and whatever runs it is out of sight",
+        "its statement has no date parameter or template that can stand in for it, and whatever runs it is out of sight",
         "{help}";
+    NotADay(date) => "not-a-day",
+        "it is no plain `current_date`, and `{date}` may hold only a day, without a time or a zone",
+        "write `{date}` in its place if that is precise enough; otherwise give the query a parameter for the time";
+    UnnamedColumn => "unnamed-column",
+        "the database names the column after the read, so a repair would rename it",
+        "give the column a name with `AS`, then run `asof fix` again";
+    PrintedCode(place) => "printed-code",
+        "an f-string prints the text of its own expression ({place}), which the repair would change",
+        "write the label out in place of the `=`, then run `asof fix` again";
+    AfterWait(place) => "after-wait",
+        "the job may wait before it gets to {place}, so a time from its start would be old, and AS_OF cannot be read there",
+        "read the as-of after the wait, and pass it down";
     Definition(help) => "definition",
         "it is part of a definition that the database keeps, which would keep a backfill's date too",
         "{help}";

@@ -173,6 +173,8 @@ fn plain_sql_uses_a_date_that_it_has() {
             &format!("> cast({day} as date) - interval"),
         );
     }
+    let moment = query(":as_of").replace("current_date", "now()");
+    Job::of(&[("sales.sql", &moment)]).refuses("not-a-day");
     Job::of(&[("sales.sql", &query(":until"))]).refuses("no-parameter");
     project(&[("sql/sales.sql", &query("due_on"))]).refuses("no-parameter");
 }
@@ -229,7 +231,10 @@ fn reports_carry_the_repair_once_the_macro_is_there() {
 #[test]
 fn a_read_whose_own_text_matters_is_left() {
     let unnamed = "select id, current_date from {{ ref('orders') }}\n";
-    project(&[("models/dated.sql", unnamed)]).refuses("not-a-reading");
+    project(&[("models/dated.sql", unnamed)]).refuses("unnamed-column");
+    // A name would not help here.
+    let plain = "insert into dated select id, current_date from orders";
+    Job::of(&[("dated.sql", plain)]).refuses("no-parameter");
     let since = "{% macro since(anchor) %}{% if anchor == 'current_date' %}day > {{ anchor }} - 3{% endif %}{% endmacro %}";
     let model = "select * from {{ ref('orders') }} where {{ since('current_date') }}\n";
     let job = project(&[("macros/since.sql", since), ("models/recent.sql", model)]);

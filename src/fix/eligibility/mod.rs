@@ -49,6 +49,8 @@ pub struct Candidate<'a> {
     upper_bound: Option<String>,
     /// Whether it is written finer than a day. In a polling loop, that tells one round from the next.
     pub stamps_moment: bool,
+    /// Whether the database names a column after the read.
+    pub names_column: bool,
     pub splits: Vec<Split<'a>>,
     /// The finding's own.
     pub help: String,
@@ -64,12 +66,13 @@ impl<'a> Candidate<'a> {
         unsafe_fixes: bool,
     ) -> Result<(), Refusal> {
         // A polling loop reads the clock when it did before, unless that was the database's.
-        let is_earlier = frequency == Frequency::Once || !self.sql_reads.is_empty();
+        let is_earlier = frequency != Frequency::EachRound || !self.sql_reads.is_empty();
         match (&self.role_if_repeated, &self.upper_bound) {
             (Some(role), _) if may_repeat() => Err(Refusal::MustDiffer(role.clone())),
             (_, Some(place)) if is_earlier && !unsafe_fixes => {
                 Err(Refusal::UpperBound(place.clone()))
             }
+            _ if self.names_column => Err(Refusal::UnnamedColumn),
             _ => Ok(()),
         }
     }
@@ -96,6 +99,7 @@ impl<'a> Candidate<'a> {
             role_if_repeated: self.role_if_repeated,
             upper_bound: self.upper_bound,
             stamps_moment: self.stamps_moment,
+            names_column: self.names_column,
             help: self.help,
         })
     }
@@ -267,7 +271,7 @@ impl<'a> Assessor<'_, 'a> {
                 if language.is_query() || is_sql(chain[0]) {
                     self.ensure_no_definition(&chain, &help)?;
                     self.ensure_no_load_time(flows)?;
-                    self.ensure_column_is_named(chain[0])?;
+                    candidate.names_column |= self.names_column(chain[0]);
                 }
                 let bound = self
                     .sql_read(chain[0])

@@ -61,7 +61,7 @@ impl<'a> Assessor<'_, 'a> {
     }
 
     /// In `select id, current_date from orders`, the database names the column after the read.
-    pub(super) fn ensure_column_is_named(&self, read: Node<'a>) -> Result<(), Refusal> {
+    pub(super) fn names_column(&self, read: Node<'a>) -> bool {
         let (text, range) = (&self.analysis.source(read).text, read.span().range());
         let before = text[..range.start].trim_end().to_ascii_lowercase();
         let after = text[range.end..].trim_start().to_ascii_lowercase();
@@ -73,11 +73,6 @@ impl<'a> Assessor<'_, 'a> {
             .tables
             .column_of(read)
             .filter(|_| is_alone && is_sql(read));
-        if column.is_some_and(|it| it.name.is_empty() || it.name.eq_ignore_ascii_case(&text[range]))
-        {
-            let help = "give the column a name with `AS`, then run `asof fix` again";
-            return Err(Refusal::NotAReading(help.into()));
-        }
-        Ok(())
+        column.is_some_and(|it| it.name.is_empty() || it.name.eq_ignore_ascii_case(&text[range]))
     }
 }

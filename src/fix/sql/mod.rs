@@ -95,17 +95,24 @@ fn plan<'a>(findings: &[&Finding], analysis: Analysis<'_, 'a>) -> Vec<Result<Rep
         let written = &analysis.project.sources[it.file.index()].text[it.span.range()];
         KNOWN.days.contains(&parts(written).0)
     };
-    let left = findings
-        .iter()
-        .zip(&planned)
-        .filter(|(finding, it)| match it {
+    let names_column = |index| eligibility.candidate(index).is_ok_and(|it| it.names_column);
+    let left =
+        (findings.iter().zip(&planned).enumerate()).filter(|(index, (finding, it))| match it {
             Err(Refusal::Cursor { .. }) if is_day(&finding.place) => true,
-            _ => it.is_err() && matches!(finding.lint, Lint::Filter | Lint::Expiry),
+            _ => {
+                (it.is_err() || names_column(*index))
+                    && matches!(finding.lint, Lint::Filter | Lint::Expiry)
+            }
         });
-    let left = Vec::from_iter(left.map(|it| &it.0.place));
-    for (finding, repair) in findings.iter().zip(&mut planned) {
-        let other = left.iter().find(|it| it.file == finding.place.file);
-        if let Some(other) = other.filter(|_| repair.is_ok()) {
+    let left = Vec::from_iter(left.map(|(index, (finding, _))| (index, &finding.place)));
+    for (index, (finding, repair)) in findings.iter().zip(&mut planned).enumerate() {
+        let other = left
+            .iter()
+            .find(|it| it.0 != index && it.1.file == finding.place.file);
+        if repair.is_ok() && names_column(index) && other.is_none_or(|it| names_column(it.0)) {
+            // This comes last, so that a name is advised only where it would help.
+            *repair = Err(Refusal::UnnamedColumn);
+        } else if let Some((_, other)) = other.filter(|_| repair.is_ok()) {
             let path = &analysis.project.sources[other.file.index()].path;
             let place = format!("{path}:{}:{}", other.start.line, other.start.column);
             *repair = Err(Refusal::Partial(place));

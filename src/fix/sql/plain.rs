@@ -17,8 +17,7 @@ pub(super) fn replace<'a>(
     let (text, range) = (&analysis.source(read).text, read.span().range());
     let (name, argument) = parts(&text[range.clone()]);
     let is_day = KNOWN.days.contains(&name) && argument.is_empty();
-    let statement = (analysis.facts.tables.statement_of(read))
-        .filter(|_| is_day && layer_at(text, range.start) == Layer::Sql);
+    let statement = analysis.facts.tables.statement_of(read);
     let date = statement.and_then(|statement| {
         let own = &text[statement.outline.span.range()];
         let terms = statement.values().flat_map(|it| &it.terms);
@@ -29,19 +28,22 @@ pub(super) fn replace<'a>(
             spellings.into_iter().find(|it| own.contains(it))
         });
         let date = parameter.or_else(|| airflow_template(text))?;
-        // SQLite casts a date to the number of its year, and Oracle has no `date()`.
-        let own = own.to_ascii_lowercase();
-        Some(
-            match ["interval", "::", " as date"]
-                .iter()
-                .any(|it| own.contains(it))
-            {
-                true => format!("cast({date} as date)"),
-                false => format!("date({date})"),
-            },
-        )
+        Some((date, own.to_ascii_lowercase()))
     });
-    let date = date.ok_or_else(|| Refusal::NoParameter(help.into()))?;
+    let (date, own) = date.ok_or_else(|| Refusal::NoParameter(help.into()))?;
+    if layer_at(text, range.start) != Layer::Sql {
+        return Err(Refusal::NotAReading(help.into()));
+    } else if !is_day {
+        return Err(Refusal::NotADay(date));
+    }
+    // SQLite casts a date to the number of its year, and Oracle has no `date()`.
+    let date = match ["interval", "::", " as date"]
+        .iter()
+        .any(|it| own.contains(it))
+    {
+        true => format!("cast({date} as date)"),
+        false => format!("date({date})"),
+    };
     repair.description = format!("used `{date}`, which live runs now follow too");
     repair
         .edits
