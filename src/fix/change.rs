@@ -53,6 +53,21 @@ impl Change {
     pub fn edited_text(&self) -> String {
         splice::apply(&self.text, 0..self.text.len(), &self.edits)
     }
+
+    /// Where an offset of the edited text is in the original. New text is where its edit starts.
+    pub fn offset_before(&self, offset: usize) -> usize {
+        let (mut old, mut new) = (0, 0);
+        for edit in &self.edits {
+            let start = new + edit.range.start - old;
+            if offset < start {
+                break;
+            } else if offset < start + edit.text.len() {
+                return edit.range.start;
+            }
+            (old, new) = (edit.range.end, start + edit.text.len());
+        }
+        old + offset - new
+    }
 }
 
 /// `path:line`
@@ -62,4 +77,17 @@ pub fn place(path: &str, text: &str, offset: usize) -> String {
 
 pub fn place_of(source: &Source, node: Node) -> String {
     place(&source.path, &source.text, node.span().start as usize)
+}
+
+#[test]
+fn an_offset_of_the_edited_text_is_found_in_the_original() {
+    let change = Change {
+        text: "a\nbb\nc".into(),
+        edits: vec![Edit::insert(0, "new\n"), Edit::replace(2..4, "x")],
+        ..Change::default()
+    };
+    assert_eq!(
+        [1, 4, 6, 8].map(|it| change.offset_before(it)),
+        [0, 0, 2, 5]
+    );
 }

@@ -218,6 +218,27 @@ impl<'w> Code<'_, 'w> {
         }
     }
 
+    /// Whether the name is imported both from the function's module and from another, as in
+    /// `try: from fast import recent` with `except ImportError: from rules import recent`.
+    fn has_rival_import(&self, mention: Node<'w>, root: Node<'w>) -> bool {
+        let bound = (mention.chain().last()).and_then(|it| it.name().split('.').next());
+        let module = last_segment(&root.file.scopes[0].module);
+        mention.file.scopes.iter().any(|scope| {
+            let imports = scope
+                .imports
+                .iter()
+                .filter(|it| it.name.as_deref() == bound);
+            // `import jobs.rules` and `import jobs.files` bind the same package.
+            let imports = imports.filter(|it| {
+                it.path.split('.').next() != bound
+                    || !it.path.contains('.')
+                    || Some(last_segment(&it.path)) == bound
+            });
+            let is_own = imports.map(|it| it.path.split('.').any(|it| it == module));
+            BTreeSet::from_iter(is_own).len() > 1
+        })
+    }
+
     fn is_call_of(
         &self,
         mention: Node<'w>,
@@ -259,6 +280,7 @@ impl<'w> Code<'_, 'w> {
             {
                 Some(false)
             }
+            _ if self.has_rival_import(mention, root) => None,
             // An import that could not be linked may still lead to the function's module.
             ([Meaning::External(path), ..], _) => {
                 let module = root.file.scopes[0].module.split('.').skip(1);
@@ -266,8 +288,9 @@ impl<'w> Code<'_, 'w> {
                 let is_near = holders.any(|it| module.clone().any(|own| own == it));
                 let is_bare =
                     !path.contains('.') && mention.file.imports().any(|it| it.name.is_none());
-                (!is_near && !is_bare || is_method && !path.contains(function.as_str()))
-                    .then_some(false)
+                (!is_near && !is_bare && (own == 0 || is_method)
+                    || is_method && !path.contains(function.as_str()))
+                .then_some(false)
             }
             ([_, ..], _) => (own == 0 || own == targets.len()).then_some(own > 0),
             // Unrelated classes with a method of the same name may stand in for each other.

@@ -8,7 +8,7 @@ use super::threading::Threading;
 use crate::catalog::{Level, Lint};
 use crate::check;
 use crate::fix::Analysis;
-use crate::fix::change::{Change, Changes, place_of};
+use crate::fix::change::{Change, Changes, place};
 use crate::fix::threading::title;
 use crate::ir::{FileId, Node};
 use crate::lower::python::outline;
@@ -57,10 +57,13 @@ pub fn problem(
     }) {
         let lacks = |it: &&Node| it.is_call() && !it.arguments().any(|it| it.is_keyword("as_of"));
         if let Some(call) = program.callers(root).iter().find(lacks) {
-            let place = place_of(&after.sources[call.file.id.index()], *call);
+            let source = &before.sources[call.file.id.index()];
+            let (change, offset) = (changes.get(&source.absolute), call.span().start as usize);
+            let offset = change.map_or(offset, |it| it.offset_before(offset));
+            let place = place(&source.path, &source.text, offset);
             return Some((
                 call.file.id,
-                format!("the call near {place} would lack `as_of`"),
+                format!("the call at {place} would lack `as_of`"),
             ));
         }
     }
