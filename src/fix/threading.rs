@@ -21,6 +21,8 @@ pub struct Route<'w, AsOf> {
     pub changed: BTreeMap<Node<'w>, Rc<Family<'w>>>,
     /// The sites that read the environment themselves, each time that they run.
     pub rounds: BTreeSet<Node<'w>>,
+    /// Whether they do so because the job has waited, and not for a loop.
+    pub follows_wait: bool,
 }
 
 impl<AsOf> Default for Route<'_, AsOf> {
@@ -29,6 +31,7 @@ impl<AsOf> Default for Route<'_, AsOf> {
             sites: BTreeMap::new(),
             changed: BTreeMap::new(),
             rounds: BTreeSet::new(),
+            follows_wait: false,
         }
     }
 }
@@ -45,6 +48,12 @@ impl<'w, AsOf: Clone> Route<'w, AsOf> {
         for call in family.inner_calls() {
             self.sites.entry(call).or_insert(None);
         }
+    }
+
+    /// The sites that take the as-of which the entry point has read at its start.
+    pub fn threaded_sites(&self) -> impl Iterator<Item = Node<'w>> {
+        let sites = self.sites.iter().filter(|it| it.1.is_none());
+        sites.map(|it| *it.0).filter(|it| !self.rounds.contains(it))
     }
 
     pub fn changed_functions(&self) -> impl Iterator<Item = Node<'w>> {
@@ -70,7 +79,9 @@ impl<'w, AsOf: Clone> Route<'w, AsOf> {
             count => vec![format!("passed `as_of` to {count} functions")],
         };
         parts.extend(own);
-        if !self.rounds.is_empty() {
+        if self.follows_wait {
+            parts.push("the job reads AS_OF, or else the clock, after it has waited".into());
+        } else if !self.rounds.is_empty() {
             parts.push("the loop reads AS_OF, or else the clock, in each round".into());
         }
         parts.join("; ")

@@ -159,3 +159,86 @@ fn a_loop_in_a_schedulers_task_is_refused() {
     let task = "from airflow.sdk import task\n@task\ndef poll():\n    while True:\n        export()\n        time.sleep(60)";
     python(task).refuses("service");
 }
+
+#[test]
+fn a_loop_that_waits_in_each_round_reads_the_as_of_in_each() {
+    for main in [
+        "import itertools\nfor n in itertools.count():\n    export()\n    time.sleep(60)",
+        "for shop in open('shops'):\n    export()\n    time.sleep(60)",
+        "import threading\nstop = threading.Event()\nwhile not stop.wait(60):\n    export()",
+    ] {
+        let patch = python(main).asof("fix --diff").ok();
+        assert_has(&patch, "export(as_of=as_of_from_env())");
+    }
+}
+
+#[test]
+fn a_producer_that_waits_or_has_no_end_keeps_its_loop_running() {
+    let producers = "def ticks():
+    while True:
+        yield
+        time.sleep(60)
+def numbers():
+    while True:
+        yield 1
+def relay(items):
+    yield from items
+class Ticker:
+    def __next__(self):
+        time.sleep(60)
+import queue
+jobs = queue.Queue()
+def feed():
+    while True:
+        jobs.put(1)";
+    let over = |it| python(&format!("{producers}\nfor _ in {it}:\n    export()"));
+    for source in [
+        "ticks()",
+        "enumerate(relay(ticks()))",
+        "zip('ab', ticks())",
+        "numbers()",
+        "Ticker()",
+        "iter(jobs.get, None)",
+    ] {
+        over(source).refuses("service");
+    }
+    over("zip('ab', numbers())").fix_all("");
+    python(&format!("{producers}\n[export() for _ in ticks()]")).refuses("service");
+    for ticks in ["repeat_with(|| sleep(PAUSE)).take(9)", "repeat(())"] {
+        let main = "for _ in ticks() { export(); } } fn ticks() -> impl Iterator<Item = ()> {";
+        rust(&format!("{main} std::iter::{ticks}")).refuses("service");
+    }
+}
+
+#[test]
+fn a_nested_function_that_schedules_itself_is_a_handler() {
+    for (work, job) in [("pass", "export()"), ("export()", "work()")] {
+        let main = format!(
+            "def main(timers):
+    def work():
+        {work}
+    def job():
+        {job}
+        timers.enter(60, 1, job)
+    job()"
+        );
+        python(&main).refuses("handler");
+    }
+}
+
+#[test]
+fn the_as_of_is_read_after_a_wait() {
+    let after = |wait: &str| {
+        let job = python(&format!(
+            "def prepare():\n    {wait}\ndef main():\n    prepare()\n    export()"
+        ));
+        job.fix_all("");
+        job.read("job.py")
+    };
+    let poll = "while not ready():\n        time.sleep(1)";
+    assert_has(&after(poll), "export(as_of=as_of_from_env())");
+    let back_off = "for attempt in range(3):\n        time.sleep(1)";
+    assert_has(&after(back_off), "export(as_of=as_of)");
+    let job = rust("while !ready() { sleep(PAUSE); } export();");
+    assert_has(&job.asof("fix --diff").ok(), "export(as_of_from_env())");
+}

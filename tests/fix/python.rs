@@ -504,3 +504,26 @@ fn a_window_over_a_row_that_the_job_dates_is_refused_for_that() {
         "a time that the job has stamped",
     );
 }
+
+#[test]
+fn an_expression_that_an_f_string_prints_is_not_edited() {
+    let printing = |field: &str| {
+        let other = format!("from rules import recent\nprint(f'{{{field}}}')\n");
+        project(&[("count.py", &other)])
+    };
+    for field in ["len(recent([]))=", "recent([]) = !s", "(recent([]))=:>9"] {
+        printing(field).refuses("printed-code");
+    }
+    printing("recent([])==[]").fix_all("");
+}
+
+#[test]
+fn a_name_with_two_imports_may_mean_either() {
+    for (first, second) in [("fast", "rules"), ("rules", "fast")] {
+        let imports = format!(
+            "try:\n    from {first} import recent\nexcept ImportError:\n    from {second} import recent"
+        );
+        let main = MAIN.replace("from rules import recent", &imports);
+        project(&[("job.py", &main)]).refuses("unseen-caller");
+    }
+}

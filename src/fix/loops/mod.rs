@@ -1,7 +1,9 @@
 //! Tells a loop that works through its input from one that lasts as long as a service does.
 
 mod polling;
+mod producers;
 mod standard_input;
+mod waits;
 
 use std::cell::OnceCell;
 
@@ -55,7 +57,7 @@ impl<'c, 'w> Loops<'c, 'w> {
         };
         let is_open_range = header.kind() == Kind::Operator(Operator::Range)
             && self.texts[header.file.id.index()][header.span().range()].ends_with("..");
-        if header.kind() == Kind::Boolean(true) || is_open_range {
+        if header.kind() == Kind::Boolean(true) || is_open_range || self.counts_for_ever(header) {
             return !self.has_exit(repetition)
                 || self.is_menu(body)
                 || calls.any(|it| waits(it) || self.receives_for_ever(it) || is_stop_flag(it));
@@ -72,21 +74,17 @@ impl<'c, 'w> Loops<'c, 'w> {
                     .descendants()
                     .any(|it| self.callee_serves(it, limits::ACTION_DEPTH))
             || match is_counted {
-                true => self.takes_samples(repetition, header, body),
+                true => self.takes_samples(repetition, body),
                 false => header.descendants().any(is_stop_flag) || calls.any(waits),
             }
     }
 
-    /// A loop that only counts its rounds, and waits in each, is there to see time pass.
-    fn takes_samples(&self, repetition: Node<'w>, header: Node<'w>, body: Node<'w>) -> bool {
-        let counts = matches!(header.kind(), Kind::Operator(_));
-        let mut names = repetition
-            .children()
-            .filter(|it| *it != body)
-            .flat_map(Node::descendants);
-        counts
-            && !names.any(|it| Words::Portions.occur_in(it.name()))
+    /// A loop that waits in each round sees time pass, however few its rounds are. One over standard
+    /// input reads the clock for each line anyway.
+    fn takes_samples(&self, repetition: Node<'w>, body: Node<'w>) -> bool {
+        !waits::goes_through_portions(repetition)
             && self.always_waits(body, limits::ACTION_DEPTH)
+            && !self.follows_standard_input(body)
     }
 
     pub fn is_endless_recursion(&self, root: Node<'w>, calls: &[Node<'w>]) -> bool {
@@ -118,6 +116,8 @@ impl<'c, 'w> Loops<'c, 'w> {
 
     fn waits_for_timer(&self, call: Node<'w>) -> bool {
         self.is_library_call(call, Words::Sleeps) || self.is_library_call(call, Words::Ticks)
+ // `stop.wait(60)`
+ || call.name() == "wait" && self.program.role(call) == Some(Role::Sleep)
     }
 
     fn bodies(&self, call: Node<'w>, depth: u8) -> impl Iterator<Item = Node<'w>> {
@@ -189,6 +189,7 @@ impl<'c, 'w> Loops<'c, 'w> {
             .chain()
             .take_while(|it| !Words::EndingAdapters.include(it.name()));
         adapters.any(|it| self.is_library_call(it, Words::EndlessIterators))
+            || self.has_lasting_producer(source)
             || parts()
                 .chain(origins.iter().flat_map(|it| it.arguments()))
                 .any(is_socket)
@@ -201,14 +202,19 @@ impl<'c, 'w> Loops<'c, 'w> {
                 })
     }
 
-    /// A channel between a job's threads closes. One in a program that serves may not.
+    /// A channel between a job's threads closes. One in a program that serves may not, and one that
+    /// is fed between waits is as slow as its sender.
     fn receives_for_ever(&self, node: Node<'w>) -> bool {
         let serves = |it: Node<'w>| match (it.kind(), it.child(0)) {
             (Kind::While, Some(test)) if test.kind() == Kind::Boolean(true) => !self.has_exit(it),
             (Kind::While, Some(test)) => test.descendants().any(is_stop_flag),
+            (Kind::Method, _) if matches!(it.name(), "put" | "put_nowait" | "send") => {
+                let mut rounds = repeaters(it).filter(|it| it.is_loop());
+                rounds.any(|it| it.descendants().any(|it| self.is_wait(it)))
+            }
             _ => self.is_library_call(it, Words::Serves),
         };
-        Words::ChannelReads.occur_in(node.name())
+        (Words::ChannelReads.occur_in(node.name()) || self.reads_queue(node))
             && *self.has_service.get_or_init(|| {
                 let mut nodes = self.program.files.iter().flat_map(|it| it.nodes());
                 nodes.any(|it| serves(it) && !(self.is_test)(it))

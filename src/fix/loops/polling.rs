@@ -13,6 +13,8 @@ use crate::limits;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Frequency {
     Once,
+    /// Again wherever the job has waited.
+    AfterWaits,
     EachRound,
 }
 
@@ -50,8 +52,11 @@ impl<'w> Loops<'_, 'w> {
             .last_child()
             .into_iter()
             .flat_map(Node::descendants);
-        frequency == Frequency::EachRound
-            && (repeaters(site).next().is_some() || body.any(takes_time))
+        match frequency {
+            Frequency::Once => false,
+            Frequency::AfterWaits => self.follows_wait(site),
+            Frequency::EachRound => repeaters(site).next().is_some() || body.any(takes_time),
+        }
     }
 
     fn is_polling(&self, repetition: Node<'w>) -> bool {
@@ -73,7 +78,8 @@ impl<'w> Loops<'_, 'w> {
     /// Whether the call waits for a message, other than the one that tells the program to stop.
     fn receives(&self, call: Node<'w>, depth: u8) -> bool {
         let is_own = self.is_library_call(call, Words::Serves) && !self.waits_for_timer(call)
-            || call.is_call() && Words::ChannelReads.occur_in(call.name());
+            || call.is_call()
+                && (Words::ChannelReads.occur_in(call.name()) || self.reads_queue(call));
         let mut parts = self.bodies(call, depth).flat_map(unconditional_parts);
         is_own && !call.chain().any(is_stop_flag) || parts.any(|it| self.receives(it, depth - 1))
     }

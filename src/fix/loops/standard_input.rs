@@ -42,7 +42,7 @@ impl<'w> Loops<'_, 'w> {
     }
 
     /// What a function of the project's reads is seen in its body, even if it is called `read`.
-    fn is_library_read(&self, node: Node<'w>) -> bool {
+    pub(super) fn is_library_read(&self, node: Node<'w>) -> bool {
         node.is_call()
             && Words::WholeReads.include(last_segment(node.name()))
             && self.program.callees(node).is_empty()

@@ -176,6 +176,25 @@ impl<'c, 'w> Code<'c, 'w> {
         outline.as_ref().map_err(Clone::clone)
     }
 
+    /// `f"{len(recent(rows))=}"` prints the text of its expression, with any edit that is made in it.
+    pub fn ensure_not_printed(&self, node: Node) -> Result<(), Refusal> {
+        let (strings, text) = (
+            &self.outline(node.file)?.interpolations,
+            self.text(node.file),
+        );
+        let is_printed = |it: Node| {
+            let after =
+                text[it.span().end as usize..].trim_start_matches([' ', '\t', '\r', '\n', ')']);
+            (strings.iter()).any(|string| string.contains(it.span()) && it.span().end < string.end)
+                && (after.strip_prefix('='))
+                    .is_some_and(|it| it.trim_start().starts_with(['}', '!', ':']))
+        };
+        match node.self_and_ancestors().any(is_printed) {
+            true => Err(Refusal::PrintedCode(self.place(node))),
+            false => Ok(()),
+        }
+    }
+
     /// None for a module's top-level code.
     pub fn definition(&self, root: Node) -> Option<&Definition> {
         let mut definitions = self.outline(root.file).ok()?.definitions.iter();

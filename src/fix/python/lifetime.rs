@@ -114,6 +114,41 @@ impl<'w> Code<'_, 'w> {
         Ok(())
     }
 
+    /// Refuses a nested function that keeps running, by itself or through those beside it.
+    pub fn ensure_runs_with_outer(
+        &self,
+        nested: Node<'w>,
+        outer: Node<'w>,
+        frequency: Frequency,
+    ) -> Result<(), Refusal> {
+        try_reach(nested, |root| {
+            let mentions = self.program.callers(root);
+            if self.loops.is_endless_recursion(root, &mentions) {
+                return Err(Refusal::Service(self.place(root)));
+            }
+            for &mention in mentions.iter() {
+                if !mention.is_call() {
+                    self.ensure_called_in_run(mention, frequency)?;
+                }
+                self.ensure_runs_with_function(mention, frequency)?;
+            }
+            let users = mentions.iter().map(|it| it.root());
+            Ok(Vec::from_iter(users.filter(|it| {
+                *it != outer && self.enclosing(*it).is_some()
+            })))
+        })
+    }
+
+    /// A nested function has the as-of of the one around it, which may wait before it calls.
+    pub fn follows_wait(&self, site: Node<'w>) -> bool {
+        let mentions = |it: Node<'w>| match self.enclosing(it.root()) {
+            Some(_) => self.program.callers(it.root()).to_vec(),
+            None => Vec::new(),
+        };
+        let sites = dataflow::reachable([site], limits::CALLERS, mentions).states;
+        sites.into_iter().any(|it| self.loops.follows_wait(it))
+    }
+
     /// Refuses a lambda or a nested function that is given to something which may call it later.
     pub fn ensure_called_in_run(
         &self,
@@ -128,7 +163,12 @@ impl<'w> Code<'_, 'w> {
         let is_known = is_in(&KNOWN.runs_function, name) || Words::RunsClosure.include(name);
         let is_flink = imports(function.file, "pyflink") || imports(function.file, "bytewax");
         if user.is_call() && is_known && !is_flink && !self.is_near_stream(function.file) {
-            return Ok(());
+            // A comprehension is such a call too.
+            let mut sources = user.children().filter(|it| !function.is_within(*it));
+            return match sources.any(|it| self.loops.has_lasting_producer(it)) {
+                true => Err(Refusal::Service(self.place(user))),
+                false => Ok(()),
+            };
         }
         // `is_recent = lambda row: ...`
         let variable = user

@@ -60,9 +60,9 @@ pub fn replacement<'c, 'w>(
         .read
         .iter()
         .find(|it| it.path.iter().any(|it| path.ends_with(&format!(".{it}"))))?;
-    // A comment within the read would be lost, and `f"{today()=}"` prints the read's own text.
+    // A comment within the read would be lost.
     let (text, span) = (code.text(read.file), read.span());
-    if text[span.range()].contains('#') || text[span.end as usize..].starts_with("=}") {
+    if text[span.range()].contains('#') {
         return None;
     }
     if as_of == AsOf::Date {

@@ -24,7 +24,25 @@ pub struct Threading<'w> {
 
 impl<'w> Threading<'w> {
     pub fn of(candidate: &Candidate<'w>, code: &Code<'_, 'w>) -> Result<Self, Refusal> {
-        Frequency::lowest(candidate, |it| Self::with_frequency(candidate, it, code))
+        let plan = |it| Self::with_frequency(candidate, it, code);
+        Frequency::lowest(candidate, |frequency| {
+            let threading = plan(frequency)?;
+            // A scheduler's time is the same before and after a wait.
+            let entries = || {
+                threading
+                    .entries
+                    .values()
+                    .map(|it| *it == Entry::Environment)
+            };
+            let late = (threading.route.threaded_sites())
+                .filter(|_| frequency == Frequency::Once && entries().any(|it| it))
+                .find(|it| code.follows_wait(*it));
+            match late {
+                None => Ok(threading),
+                Some(_) if entries().all(|it| it) => plan(Frequency::AfterWaits),
+                Some(site) => Err(Refusal::AfterWait(code.place(site))),
+            }
+        })
     }
 
     fn with_frequency(
@@ -33,6 +51,7 @@ impl<'w> Threading<'w> {
         code: &Code<'_, 'w>,
     ) -> Result<Self, Refusal> {
         let mut threading = Self::default();
+        threading.route.follows_wait = frequency == Frequency::AfterWaits;
         for chain in &candidate.chains {
             if frequency == Frequency::EachRound {
                 code.ensure_only_polled(chain[chain.len() - 1])?;
@@ -107,6 +126,7 @@ impl<'w> Threading<'w> {
             let (function, place) = (read.name().into(), code.place(read));
             return Err(Refusal::UsedAsValue { function, place });
         }
+        code.ensure_not_printed(read)?;
         let (template, _) = replacement(read, AsOf::Aware, code)
             .ok_or_else(|| Refusal::NotAReading(help.into()))?;
         if KNOWN.uses_local_zone.iter().any(|it| template.contains(it)) {
@@ -180,6 +200,7 @@ impl<'w> Threading<'w> {
             } else if code.loops.starts_round(site, frequency)
                 // A nested function may be called in a loop of the one whose as-of it would capture.
                 || frequency == Frequency::EachRound && code.enclosing(root).is_some()
+                || frequency == Frequency::AfterWaits && code.follows_wait(site)
                 || code.loops.follows_standard_input(site)
             {
                 self.route.rounds.insert(site);
@@ -199,17 +220,7 @@ impl<'w> Threading<'w> {
                 let (receiver, place) = (keeper.name().into(), code.place(keeper));
                 return Err(Refusal::Handler { receiver, place });
             }
-            for mention in code
-                .program
-                .callers(root)
-                .iter()
-                .filter(|it| it.root() != root)
-            {
-                if !mention.is_call() {
-                    code.ensure_called_in_run(*mention, frequency)?;
-                }
-                code.ensure_runs_with_function(*mention, frequency)?;
-            }
+            code.ensure_runs_with_outer(root, outer, frequency)?;
             root = outer;
         }
         let family = code.family(root)?;
@@ -221,6 +232,7 @@ impl<'w> Threading<'w> {
         if let Some(other) = code.other_as_of_argument(&family) {
             return Err(Refusal::other_as_of(other));
         }
+        (family.calls.iter()).try_for_each(|it| code.ensure_not_printed(*it))?;
         for call in family.inner_calls() {
             code.ensure_runs_with_function(call, frequency)?;
             if call

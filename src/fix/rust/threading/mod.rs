@@ -37,7 +37,18 @@ pub struct Threading<'w> {
 
 impl<'w> Threading<'w> {
     pub fn of(candidate: &Candidate<'w>, code: &Code<'_, 'w>) -> Result<Self, Refusal> {
-        Frequency::lowest(candidate, |it| Self::with_frequency(candidate, it, code))
+        let plan = |it| Self::with_frequency(candidate, it, code);
+        Frequency::lowest(candidate, |frequency| {
+            let threading = plan(frequency)?;
+            let is_late = frequency == Frequency::Once
+                && !threading.entry_points.is_empty()
+                && (threading.route.threaded_sites()).any(|it| code.loops.follows_wait(it));
+            if is_late {
+                plan(Frequency::AfterWaits)
+            } else {
+                Ok(threading)
+            }
+        })
     }
 
     fn with_frequency(
@@ -46,6 +57,7 @@ impl<'w> Threading<'w> {
         code: &Code<'_, 'w>,
     ) -> Result<Self, Refusal> {
         let mut threading = Self::default();
+        threading.route.follows_wait = frequency == Frequency::AfterWaits;
         let mut chains = candidate.chains.clone();
         for read in &candidate.sql_reads {
             code.ensure_outside_service(read.string, frequency)?;
@@ -173,7 +185,11 @@ impl<'w> Threading<'w> {
         let is_at_top = root.function().is_some_and(|it| it.home == Builder::TOP);
         let starts_round = code.loops.starts_round(site, frequency);
         if starts_round && !is_at_top {
-            return Err(Refusal::Service(code.workspace.place(site)));
+            let place = code.workspace.place(site);
+            return Err(match frequency {
+                Frequency::AfterWaits => Refusal::AfterWait(place),
+                _ => Refusal::Service(place),
+            });
         }
         if starts_round || is_at_top && code.loops.follows_standard_input(site) {
             code.signature(root)?;
