@@ -1,5 +1,6 @@
 //! Which records a test keeps: those for which it holds, or the others.
 
+use super::guards::last_statement;
 use super::time::Time;
 use super::trace::{Flow, StepKind};
 use crate::catalog::{Role, Words, snake_case};
@@ -71,7 +72,10 @@ pub fn keeps_later<'a>(program: &Program<'a>, value: Node<'a>, comparison: Node<
 /// Whether records are kept where the test holds. Where both ways do something, neither drops one.
 fn is_kept_alone<'a>(program: &Program<'a>, test: Node<'a>) -> Option<bool> {
     let (selection, is_kept) = decided_by(program, test)?;
-    let has_two_ways = selection.kind() == Kind::Branch && selection.children().len() > 2;
+    let otherwise = selection
+        .child(2)
+        .filter(|_| selection.kind() == Kind::Branch);
+    let has_two_ways = otherwise.is_some_and(|it| last_statement(it).kind() != Kind::Continue);
     (!is_kept || !has_two_ways).then_some(is_kept)
 }
 

@@ -213,6 +213,16 @@ fn a_moment_that_drops_what_is_old_is_an_error() {
 }
 
 #[test]
+fn the_order_of_the_branches_does_not_change_what_is_kept() {
+    in_large_project(&script(
+        "        if at >= datetime.now() - timedelta(hours=6):  #~ relative-date-filter
+            out.writerow(row)
+        else:
+            continue",
+    ));
+}
+
+#[test]
 fn a_helper_that_answers_with_constants_keeps_the_direction() {
     in_large_project(
         &script(
