@@ -3,9 +3,11 @@
 //! Each lint's file lists the patterns by which a clock acts on data in that lint's way. The one
 //! table in `table.rs` then sets a level for what a pattern found, or the reason for clearing it.
 
+mod case;
 mod event_time;
 mod expiry;
 mod filter;
+mod hints;
 mod rate;
 mod stamp;
 mod table;
