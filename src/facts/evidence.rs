@@ -14,8 +14,6 @@ use crate::ir::{File, Kind, Node, last_segment};
 use crate::limits;
 use crate::resolve::{Program, TypeRef};
 
-const HALF_HOUR: f64 = 1800.0;
-
 /// What becomes of the value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
@@ -236,12 +234,6 @@ impl Evidence {
             && self.guarded.does(Action::Skip)
             && !self.guarded.topics.has(Topic::Evict)
             && !only_evicts
-    }
-
-    /// `now() - interval '5 hours'`, when it is stored, is the present in another zone.
-    pub fn is_shifted_moment(&self) -> bool {
-        let is_offset = |it: f64| it % HALF_HOUR == 0.0 && (2.0..=28.0).contains(&(it / HALF_HOUR));
-        self.time == Time::Cutoff && self.query.is_some() && self.seconds.is_some_and(is_offset)
     }
 
     pub fn is_output(&self) -> bool {

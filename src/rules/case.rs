@@ -156,9 +156,7 @@ impl Case<'_> {
     }
 
     pub fn is_mere_moment(&self) -> bool {
-        (self.time == Time::Present || self.is_shifted_moment() && self.end == End::Written)
-            && !self.is_day
-            && self.source != Role::Id
+        self.time == Time::Present && !self.is_day && self.source != Role::Id
     }
 
     /// Days, periods and missing times belong to data. Moments and lifetimes are in any program.

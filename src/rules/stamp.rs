@@ -44,7 +44,7 @@ pub fn is_load_time(it: &Evidence, harm: Harm) -> bool {
     matches!(harm.lint, Lint::Stamp | Lint::EventTime)
         && matches!(harm.effect, Effect::Written | Effect::StandsIn)
         && it.column.is_some()
-        && (it.time == Time::Present || is_lag || it.is_shifted_moment())
+        && (it.time == Time::Present || is_lag)
         && it.decision.is_none()
         && it.source != Role::Id
         && !matches!(it.end, End::Library(_))

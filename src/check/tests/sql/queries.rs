@@ -226,13 +226,12 @@ fn a_grafana_panel_is_no_job() {
 }
 
 #[test]
-fn a_lag_and_a_load_time_in_another_zone_are_load_times() {
+fn a_lag_is_a_load_time_and_another_age_is_not() {
     check(
         "
         insert into blocks select id,
             now() - mined_at as sync_lag_seconds, --~ wall-clock-stamp warning
-            now() - mined_at as time_open, --~ wall-clock-stamp
-            now() - interval '5 hours' as loaded_at --~ wall-clock-stamp warning
+            now() - mined_at as time_open --~ wall-clock-stamp
         from raw;
     ",
     );
