@@ -205,10 +205,9 @@ impl<'c, 'w> Loops<'c, 'w> {
     /// A channel between a job's threads closes. One in a program that serves may not, and one that
     /// is fed between waits is as slow as its sender.
     fn receives_for_ever(&self, node: Node<'w>) -> bool {
-        let serves = |it: Node<'w>| match (it.kind(), it.child(0)) {
-            (Kind::While, Some(test)) if test.kind() == Kind::Boolean(true) => !self.has_exit(it),
-            (Kind::While, Some(test)) => test.descendants().any(is_stop_flag),
-            (Kind::Method, _) if matches!(it.name(), "put" | "put_nowait" | "send") => {
+        let serves = |it: Node<'w>| match it.kind() {
+            Kind::While => self.runs_until_stopped(it),
+            Kind::Method if matches!(it.name(), "put" | "put_nowait" | "send") => {
                 let mut rounds = repeaters(it).filter(|it| it.is_loop());
                 rounds.any(|it| it.descendants().any(|it| self.is_wait(it)))
             }
@@ -219,6 +218,14 @@ impl<'c, 'w> Loops<'c, 'w> {
                 let mut nodes = self.program.files.iter().flat_map(|it| it.nodes());
                 nodes.any(|it| serves(it) && !(self.is_test)(it))
             })
+    }
+
+    /// Whether a `While` has no way out, or goes on until a flag tells it to stop.
+    fn runs_until_stopped(&self, repetition: Node<'w>) -> bool {
+        repetition.child(0).is_some_and(|test| match test.kind() {
+            Kind::Boolean(true) => !self.has_exit(repetition),
+            _ => test.descendants().any(is_stop_flag),
+        })
     }
 
     fn is_library_call(&self, node: Node<'w>, words: Words) -> bool {

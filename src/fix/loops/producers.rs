@@ -1,6 +1,6 @@
 //! Time passes between the rounds of a loop also if whatever makes its items waits or has no end.
 
-use super::{Loops, is_stop_flag, repeaters};
+use super::{Loops, repeaters};
 use crate::catalog::Words;
 use crate::dataflow::{self, Point};
 use crate::ir::{Kind, Node, last_segment};
@@ -117,10 +117,9 @@ impl<'w> Loops<'_, 'w> {
     }
 
     fn never_ends(&self, producer: Node<'w>) -> bool {
-        let is_endless = |it: Node<'w>| match (it.kind(), it.child(0)) {
-            (Kind::While, Some(test)) if test.kind() == Kind::Boolean(true) => !self.has_exit(it),
-            (Kind::While, Some(test)) => test.descendants().any(is_stop_flag),
-            (Kind::For, _) => {
+        let is_endless = |it: Node<'w>| match it.kind() {
+            Kind::While => self.runs_until_stopped(it),
+            Kind::For => {
                 it.child(1).is_some_and(|it| self.counts_for_ever(it)) && !self.has_exit(it)
             }
             _ => false,
@@ -137,7 +136,7 @@ impl<'w> Loops<'_, 'w> {
         parts.filter(|it| it.kind() == Kind::Yield).collect()
     }
 
-    fn text(&self, node: Node) -> &str {
+    pub(super) fn text(&self, node: Node) -> &str {
         &self.texts[node.file.id.index()][node.span().range()]
     }
 }

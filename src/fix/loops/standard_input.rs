@@ -16,7 +16,7 @@ impl<'w> Loops<'_, 'w> {
         let origins = dataflow::reachable(sources.map(Point::new), limits::LINEAGE, |point| {
             let node = point.node;
             let is_whole = self.is_library_read(node);
-            if is_whole || self.texts[node.file.id.index()][node.span().range()].starts_with('[') {
+            if is_whole || self.text(node).starts_with('[') {
                 return Vec::new();
             }
             let assigned = node.binder().filter(|it| it.kind() == Kind::Assign);

@@ -324,9 +324,7 @@ impl<'w> Renderer<'_, '_, 'w> {
     /// The first statement that needs the as-of, or the first under `if __name__ == "__main__"` if
     /// nothing else does.
     fn start_of_script(&self, root: Node<'w>) -> Option<u32> {
-        let sites = self.threading.route.sites.iter().filter(|it| {
-            it.0.root() == root && it.1.is_none() && !self.threading.route.rounds.contains(it.0)
-        });
+        let sites = (self.threading.route.threaded_sites()).filter(|it| it.root() == root);
         let holder = |site: &Node| {
             self.outline
                 .statements
@@ -339,7 +337,7 @@ impl<'w> Renderer<'_, '_, 'w> {
                 .any(|it| it.position() == 1 && it.parent().is_some_and(is_script_guard))
         };
         let holders =
-            BTreeSet::from_iter(sites.filter_map(|it| Some((holder(it.0)?, is_guarded(it.0)))));
+            BTreeSet::from_iter(sites.filter_map(|it| Some((holder(&it)?, is_guarded(&it)))));
         let &(first, is_guarded) = holders.first()?;
         let inside = self
             .outline

@@ -70,13 +70,8 @@ impl<'w> Renderer<'_, '_, 'w> {
     }
 
     fn sites_using_own(&self, root: Node<'w>) -> Vec<Node<'w>> {
-        let sites = self.threading.route.sites.iter();
-        sites
-            .filter(|(it, given)| {
-                given.is_none() && it.root() == root && !self.threading.route.rounds.contains(it)
-            })
-            .map(|(it, _)| *it)
-            .collect()
+        let sites = self.threading.route.threaded_sites();
+        sites.filter(|it| it.root() == root).collect()
     }
 
     fn free_name(&self, root: Node<'w>) -> String {
