@@ -7,6 +7,7 @@ mod files;
 mod libraries;
 mod polling;
 mod python;
+mod python_refusals;
 mod queries;
 mod refusals;
 mod selection;

@@ -1,14 +1,10 @@
 //! Each link of the table, seen in one half of a test and unknown or refuted in the other.
 
-use super::{check, check_files};
-
-fn python(text: &str) {
-    check_files(&[("job.py", text)]);
-}
+use super::{check, check_files, check_python};
 
 #[test]
 fn the_other_items_of_a_list_are_the_rows_input() {
-    python(
+    check_python(
         r#"
 import csv, sys
 from datetime import date
@@ -33,7 +29,7 @@ fn a_default_is_not_stored_in_the_record_that_lacks_a_time() {
 
 #[test]
 fn a_setting_that_names_the_column_is_no_as_of() {
-    python(
+    check_python(
         r#"
 import time
 def forward(rows, args, out):
@@ -45,7 +41,7 @@ def forward(rows, args, out):
 
 #[test]
 fn a_helper_that_only_tells_a_person_sends_no_data() {
-    python(
+    check_python(
         r#"
 from datetime import date
 def send_message(slack, text):
@@ -60,7 +56,7 @@ def announce(slack, posts):
 
 #[test]
 fn a_throttle_that_drops_the_record_at_hand_is_a_rate() {
-    python(
+    check_python(
         r#"
 import time
 def thin(rows, out):
@@ -129,7 +125,7 @@ def main():
 if __name__ == "__main__":
     main()
 "#;
-    python(&main.replace(" LEVEL", ""));
+    check_python(&main.replace(" LEVEL", ""));
     let main = main.replace("LEVEL", "warning");
     let names = Vec::from_iter((0..crate::limits::SMALL_PROJECT).map(|it| format!("m{it}.py")));
     let others = names.iter().map(|it| (it.as_str(), "pass"));
@@ -138,7 +134,7 @@ if __name__ == "__main__":
 
 #[test]
 fn a_name_that_holds_the_moment_is_read_back_by_its_own_run() {
-    python(
+    check_python(
         r#"
 import pandas as pd
 from datetime import date, datetime
@@ -152,7 +148,7 @@ def load(rows):
 
 #[test]
 fn a_throttle_for_each_key_is_a_rate_however_its_records_are_tested_and_written() {
-    python(
+    check_python(
         r#"
 import json, time
 def is_valid(row):
@@ -172,7 +168,7 @@ def thin(rows, out):
 
 #[test]
 fn the_present_in_a_tasks_command_is_no_load_time() {
-    python(
+    check_python(
         r#"
 from datetime import datetime
 from airflow.operators.bash import BashOperator
@@ -183,7 +179,7 @@ BashOperator(task_id="export", bash_command=f"export --day {datetime.now():%F}")
 
 #[test]
 fn a_default_for_an_argument_of_unseen_callers_may_be_an_as_of() {
-    python(
+    check_python(
         r#"
 from datetime import datetime
 def fetch(row, out, moment=None):
@@ -203,7 +199,7 @@ fn a_branch_that_dbt_takes_only_while_parsing_runs_no_query() {
 
 #[test]
 fn a_row_is_input_under_any_key() {
-    python(
+    check_python(
         r#"
 import csv, sys
 from datetime import date
@@ -218,7 +214,7 @@ def export(column):
 
 #[test]
 fn a_recursion_returns_a_value_only_to_its_caller() {
-    python(
+    check_python(
         r#"
 import logging, time
 def rounded(value, digits):
@@ -263,7 +259,7 @@ $$ language sql;";
 
 #[test]
 fn today_as_a_lower_bound_loses_rows_and_as_an_upper_one_only_lets_more_in() {
-    python(
+    check_python(
         r#"
 from datetime import date
 def upcoming(rows, out):
@@ -283,7 +279,7 @@ def past(rows):
 
 #[test]
 fn the_present_as_the_end_of_a_range_leaves_no_period_out() {
-    python(
+    check_python(
         r#"
 from datetime import date
 def years(load):

@@ -1,11 +1,7 @@
 //! Code that is written as a fault is, and the fact that shows one of its three links to be missing.
 
-use super::{check, check_files};
+use super::{check, check_files, check_python};
 use crate::limits::SMALL_PROJECT;
-
-fn python(text: &str) {
-    check_files(&[("job.py", text)]);
-}
 
 fn in_large_project(files: &[(&str, &str)]) {
     let names = Vec::from_iter((0..SMALL_PROJECT).map(|it| format!("m{it}.py")));
@@ -24,13 +20,13 @@ BashOperator(task_id="copy", bash_command=f"{program} shop > {{date.today()}}.sq
 "#
         )
     };
-    python(&job("pg_dump", "note"));
-    python(&job("export-orders", ""));
+    check_python(&job("pg_dump", "note"));
+    check_python(&job("export-orders", ""));
 }
 
 #[test]
 fn a_filter_that_a_backfill_switches_off_is_a_warning() {
-    python(
+    check_python(
         r#"
 from datetime import date
 def negated(rows, backfill):
@@ -64,8 +60,8 @@ def load(out):
 "#
         )
     };
-    python(&job("out, row, row['end']", "cleared unused"));
-    python(&job("out, row", "arrival-as-event-time"));
+    check_python(&job("out, row, row['end']", "cleared unused"));
+    check_python(&job("out, row", "arrival-as-event-time"));
 }
 
 #[test]
@@ -127,13 +123,13 @@ if __name__ == "__main__":
     for row in csv.DictReader(open("rows.csv")):
         print(json.dumps({"id": row["id"], "day": str(date.today())}))  #~ wall-clock-stamp LEVEL
 "#;
-    python(&job.replace("LEVEL", ""));
+    check_python(&job.replace("LEVEL", ""));
     in_large_project(&[("job.py", &job.replace("LEVEL", "warning"))]);
 }
 
 #[test]
 fn a_folder_for_the_day_is_a_partition_whatever_the_file_is_called() {
-    python(
+    check_python(
         r#"
 import pandas as pd
 from datetime import datetime
@@ -149,7 +145,7 @@ def export():
 
 #[test]
 fn a_loop_that_skips_the_young_and_removes_the_rest_expires() {
-    python(
+    check_python(
         r#"
 from datetime import datetime, timedelta
 def remove(store, name):
@@ -165,7 +161,7 @@ def tidy(store):
 
 #[test]
 fn the_expiry_of_a_token_removes_nothing() {
-    python(
+    check_python(
         r#"
 from datetime import datetime, timedelta
 import requests
@@ -183,7 +179,7 @@ class Api:
 
 #[test]
 fn a_helpers_answer_about_a_row_is_no_test_for_a_missing_time() {
-    python(
+    check_python(
         r#"
 import csv, os, time
 def is_same(old, new):
@@ -229,7 +225,7 @@ fn a_crate_that_a_module_hands_on_is_still_that_crate() {
 
 #[test]
 fn a_throttle_drops_the_record_that_its_round_has_parsed() {
-    python(
+    check_python(
         r#"
 import json, sys, time
 last = {}
@@ -314,7 +310,7 @@ fn a_bare_query_of_a_large_project_is_a_job_once_code_names_it() {
 
 #[test]
 fn a_column_of_a_frame_does_not_bound_a_query_of_that_frame() {
-    python(
+    check_python(
         r#"
 import pandas as pd
 rows = pd.read_parquet("orders.parquet")
@@ -356,7 +352,7 @@ if __name__ == "__main__":
 
 #[test]
 fn settings_that_are_merged_are_written_nowhere() {
-    python(
+    check_python(
         r#"
 import datetime
 def main(config):
@@ -383,7 +379,7 @@ fn a_row_that_inserts_itself_is_output() {
 
 #[test]
 fn a_default_for_a_commands_option_is_an_entry_through_helpers() {
-    python(
+    check_python(
         r#"
 import time, click, pandas as pd
 def folder_of(date):
@@ -405,7 +401,7 @@ if __name__ == "__main__":
 
 #[test]
 fn a_change_to_a_loaded_row_is_not_unused() {
-    python(
+    check_python(
         r#"
 import sqlalchemy, datetime
 def populate(session, year, total):

@@ -6,6 +6,7 @@ mod advice;
 mod cases;
 mod catalog;
 mod configuration;
+mod cursors;
 mod jvm;
 mod large;
 mod levels;
@@ -19,6 +20,7 @@ mod shell;
 mod sql;
 mod values;
 mod windows;
+mod zones;
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -35,7 +37,12 @@ pub fn check(text: &str) {
     check_files(&[("lib.rs", text)]);
 }
 
-/// Likewise, and no clock use in it may be cleared.
+#[track_caller]
+pub fn check_python(text: &str) {
+    check_files(&[("job.py", text)]);
+}
+
+/// Checks Rust text, in which no clock use may be cleared.
 #[track_caller]
 pub fn check_with_none_cleared(text: &str) {
     check(text);

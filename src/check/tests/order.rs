@@ -1,12 +1,7 @@
 //! The lints about the order of events, beyond the example of each model.
 
-use super::{check_files, report};
+use super::{check_files, check_python, report};
 use crate::catalog::Lint;
-
-#[track_caller]
-fn python(text: &str) {
-    check_files(&[("job.py", text)]);
-}
 
 #[test]
 fn the_subscriptions_fixture_is_reported_and_its_twin_is_clean() {
@@ -22,7 +17,7 @@ fn the_subscriptions_fixture_is_reported_and_its_twin_is_clean() {
 
 #[test]
 fn a_helper_shared_by_a_stream_and_a_batch_taints_only_the_stream() {
-    python(
+    check_python(
         r#"
 def clean(frame):
     return frame.select("page", "at")
@@ -36,7 +31,7 @@ def nightly(spark):
 
 #[test]
 fn a_micro_batch_and_keys_that_are_out_of_sight_are_not_reported() {
-    python(
+    check_python(
         r#"
 def mark(frame):
     return frame.withWatermark("at", "1 hour")
@@ -54,7 +49,7 @@ def run(spark, keys):
 
 #[test]
 fn a_write_is_guarded_by_a_comparison_in_its_caller_or_by_a_time_in_its_key() {
-    python(
+    check_python(
         r#"
 def put(store, event):
     store.hset(event.user, "seen", event.changed_at)
@@ -65,92 +60,6 @@ def append(store, event):
     store.hset(f"{event.user}:{event.changed_at}", "seen", event.changed_at)
 def overwrite(store, event):
     store.hset(event.user, "seen", event.changed_at)  #~ unguarded-upsert warning
-"#,
-    );
-}
-
-#[test]
-fn the_newest_rows_of_the_input_itself_are_no_cursor() {
-    python(
-        r#"
-from pyspark.sql import functions as F
-def recent(spark):
-    orders = spark.table("orders")
-    newest = orders.agg(F.max("placed_at")).first()[0]
-    return orders.filter(F.col("placed_at") >= newest)
-"#,
-    );
-}
-
-#[test]
-fn a_mark_is_known_by_its_key_or_by_the_query_that_gives_it() {
-    python(
-        r#"
-import json
-def fresh(rows):
-    since = json.load(open("state.json"))["last_run"]
-    return [it for it in rows if it["event_time"] > since]  #~ event-time-cursor warning
-def resume(spark):
-    newest = spark.table("copy").selectExpr("max(event_time)").first()[0]
-    return spark.table("all").where(col("event_time") > newest)  #~ event-time-cursor warning
-"#,
-    );
-}
-
-#[test]
-fn a_query_resumes_by_a_stored_mark_but_not_by_a_period_that_it_is_given() {
-    python(
-        r#"
-import json
-def resume(db):
-    last_run = json.load(open("state.json"))["at"]
-    db.execute("select * from orders where placed_at > %s", (last_run,))  #~ event-time-cursor warning
-def period(db, start):
-    db.execute("select * from orders where placed_at > %s", (start,))
-def changes(db):
-    last_run = json.load(open("state.json"))["at"]
-    db.execute("select * from orders where loaded_at > %s", (last_run,))  #~ event-time-cursor warning
-def overlapping(db):
-    last_run = json.load(open("state.json"))["at"]
-    db.execute("select * from orders where loaded_at > %s", (last_run - OVERLAP,))
-    db.execute("select * from orders where placed_at > %s", (last_run - OVERLAP,))  #~ event-time-cursor note
-"#,
-    );
-}
-
-#[test]
-fn a_fragment_does_not_resume_from_the_query_that_it_is_part_of() {
-    python(
-        r#"
-def summary(db, start):
-    period = f"placed_at >= '{start}'"
-    db.execute(f"select max(placed_at) from orders where {period}")
-def resume(db):
-    db.execute("select max(placed_at) from copies")
-    newest = db.fetchone()[0]
-    period = f"placed_at >= '{newest}'"  #~ event-time-cursor warning
-    db.execute(f"select * from orders where {period}")
-"#,
-    );
-}
-
-#[test]
-fn an_endless_poller_loses_late_rows_but_paging_does_not() {
-    python(
-        r#"
-def poll(db, out):
-    since = 0
-    while True:
-        for row in db.execute("select * from orders where placed_at > ?", (since,)):  #~ event-time-cursor warning
-            out.send(row)
-            since = row["placed_at"]
-def pages(db, out):
-    since = 0
-    while True:
-        rows = db.execute("select * from orders where placed_at > ? limit 9", (since,))
-        if not rows:
-            break
-        since = rows[-1]["placed_at"]
 "#,
     );
 }
@@ -190,7 +99,7 @@ insert into fees values (?, ?) on conflict (payer) do update set paid_at = exclu
 
 #[test]
 fn a_type_a_day_and_the_version_of_a_model_order_no_records() {
-    python(
+    check_python(
         r#"
 def close(table, rows, end):
     table.merge(rows, "t.id = s.id").whenMatchedUpdate(set={"until": lit(end).cast("timestamp")})
@@ -223,7 +132,7 @@ void describe(Jedis store, Choice choice, Settings config) {
 
 #[test]
 fn a_shared_merge_is_reported_for_the_caller_that_passes_raw_records() {
-    python(
+    check_python(
         r#"
 def merge(table, rows):
     table.merge(rows, "t.id = s.id").whenMatchedUpdateAll()  #~ unguarded-upsert warning
@@ -240,7 +149,7 @@ def load(table, spark):
 
 #[test]
 fn an_upsert_whose_time_of_change_is_the_clock_is_only_a_stamp() {
-    python(
+    check_python(
         r#"
 import time
 def own(cursor, key):
@@ -259,7 +168,7 @@ def theirs(cursor, row):
 
 #[test]
 fn a_refresh_may_keep_a_cache_but_a_merged_table_is_none() {
-    python(
+    check_python(
         r#"
 def refresh_customers(table, rows):
     changes = rows.select("id", "changed_at")
@@ -272,7 +181,7 @@ def refresh_prices(store, event):
 
 #[test]
 fn a_version_that_the_message_has_and_the_row_drops_counts() {
-    python(
+    check_python(
         r#"
 from dataclasses import dataclass
 @dataclass
@@ -295,7 +204,7 @@ def save_newer(db, change: Change, held):
 
 #[test]
 fn a_time_in_an_envelope_is_lost_unless_it_is_sent() {
-    python(
+    check_python(
         r#"
 from dataclasses import asdict, dataclass
 from kafka import KafkaConsumer
@@ -310,30 +219,6 @@ def run(producer):
         producer.send("whole", asdict(envelope))
 "#,
     );
-}
-
-#[test]
-fn a_cursor_keeps_what_is_later_than_the_newest_row_or_a_stored_mark() {
-    let text = r#"
-import json
-import pandas as pd
-def later(out):
-    newest = pd.read_parquet("done")["placed_at"].max()
-    orders = pd.read_parquet("orders")
-    out.send(orders[orders["placed_at"] > newest])  #~ event-time-cursor warning
-    out.send(orders[orders["placed_at"] <= newest])
-def first_row(source, target):
-    target.execute("select placed_at from copies order by placed_at desc limit 1")
-    newest = target.fetchone()[0]
-    source.execute("select * from orders where placed_at > %s", (newest,))  #~ event-time-cursor warning
-def stored(rows):
-    state = json.load(open("state.json"))
-    for row in rows:
-        if row["placed_at"] <= state["last_seen"]:  #~ event-time-cursor warning
-            continue
-        yield row
-"#;
-    check_files(&[("job.py", text)]);
 }
 
 #[test]
@@ -375,30 +260,9 @@ class Stages {
 }
 
 #[test]
-fn a_zone_is_reported_where_data_is_converted() {
-    let helpers = r#"
-from datetime import datetime
-def parsed(text):
-    return datetime.strptime(text, "%F")
-"#;
-    let job = r#"
-from datetime import datetime
-from helpers import parsed
-def seconds(rows, out):
-    for row in rows:
-        out.send(parsed(row.day).timestamp())  #~ host-time-zone warning
-def fetch(out, day):
-    out.send(day.timestamp())
-if __name__ == "__main__":
-    fetch(queue, datetime(2024, 2, 2))
-"#;
-    check_files(&[("helpers.py", helpers), ("job.py", job)]);
-}
-
-#[test]
 fn a_copy_of_a_whole_table_is_never_older() {
     let copy = |query: &str, mark: &str| {
-        python(&format!(
+        check_python(&format!(
             r#"
 def copy(source, target, day):
     for row in source.execute("{query}", (day,)):
@@ -414,48 +278,6 @@ def copy(source, target, day):
 }
 
 #[test]
-fn a_cursor_of_the_database_is_no_mark() {
-    python(
-        r#"
-import json, sqlite3
-def export(day):
-    cursor = sqlite3.connect(json.load(open("settings.json"))["path"]).cursor()
-    send(cursor.execute("select * from orders where placed_at > ?", (day_of(cursor),)))
-def resume(db):
-    cursor = json.load(open("state.json"))["at"]
-    send(db.execute("select * from orders where placed_at > ?", (cursor,)))  #~ event-time-cursor warning
-"#,
-    );
-}
-
-#[test]
-fn a_zone_that_the_job_pins_in_another_file_holds_for_all_but_static_formats() {
-    let days = r#"
-import java.text.SimpleDateFormat;
-import java.util.Date;
-class Days {
-    static final SimpleDateFormat HOUR = new SimpleDateFormat("HH"); //~ host-time-zone warning
-    static String hour(long at) { return HOUR.format(new Date(at)); }
-    static String day(long at) { return new SimpleDateFormat("yyyyMMdd").format(new Date(at)); }
-}
-"#;
-    let job = r#"
-import java.nio.file.*;
-import java.util.TimeZone;
-public class Job {
-    public static void main(String[] args) throws Exception {
-        TimeZone.setDefault(TimeZone.getTimeZone("UTC"));
-        for (String line : Files.readAllLines(Path.of(args[0]))) {
-            long at = Long.parseLong(line);
-            Files.writeString(Path.of(args[1]), line + Days.day(at) + Days.hour(at));
-        }
-    }
-}
-"#;
-    check_files(&[("Days.java", days), ("Job.java", job)]);
-}
-
-#[test]
 fn a_time_of_creation_or_one_that_the_source_has_compared_needs_no_guard() {
     let text = "
 insert into notes values (?, ?) on conflict (id) do update set add_time = excluded.add_time;
@@ -466,7 +288,7 @@ merge into visits t using (select id, greatest(came_at, left_at) as seen_at from
 on t.id = s.id when matched then update set seen_at = s.seen_at; --~ unguarded-upsert warning
 ";
     check_files(&[("notes.sql", text)]);
-    python(
+    check_python(
         r#"
 import sqlalchemy
 def save(session, event):
@@ -490,18 +312,6 @@ fn a_heartbeat_is_never_older() {
     };
     assert_eq!(upserts("chrono::Utc::now()"), 0);
     assert_eq!(upserts("event.at"), 1);
-}
-
-#[test]
-fn a_zone_cancels_out_in_a_value_that_keeps_it() {
-    let text = r#"
-import java.text.SimpleDateFormat;
-void save(Out out, Row row) {
-    out.send(new java.sql.Timestamp(new SimpleDateFormat("yyyyMMdd").parse(row.day).getTime())); //~ host-time-zone note
-    out.send(new SimpleDateFormat("yyyyMMdd").parse(row.day).getTime()); //~ host-time-zone warning
-}
-"#;
-    check_files(&[("Job.java", text)]);
 }
 
 #[test]

@@ -1,15 +1,10 @@
 //! Ways in which a value is made, kept or handed on, and that must not hide what it is.
 
-use super::{check_files, report};
-
-#[track_caller]
-fn python(text: &str) {
-    check_files(&[("job.py", text)]);
-}
+use super::{check_files, check_python, report};
 
 #[test]
 fn a_call_of_the_base_method_is_no_call_of_the_override() {
-    python(
+    check_python(
         r#"
 from datetime import date
 class Step:
@@ -45,7 +40,7 @@ object Job {
 
 #[test]
 fn a_flag_from_the_hour_is_a_stamp() {
-    python(
+    check_python(
         r#"
 from datetime import datetime
 def export(out, rows):
@@ -72,7 +67,7 @@ class Fresh implements FilterFunction<Event> {
 
 #[test]
 fn a_converted_column_is_still_the_records_time_and_a_year_is_no_length() {
-    python(
+    check_python(
         r#"
 import pandas as pd
 from datetime import date
@@ -86,7 +81,7 @@ rows.to_parquet("out.parquet")
 
 #[test]
 fn a_mark_that_is_loaded_by_its_key_makes_a_cursor() {
-    python(
+    check_python(
         r#"
 import pandas as pd
 from airflow.models import Variable
