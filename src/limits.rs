@@ -18,6 +18,9 @@ pub const STACK_BYTES: usize = 64 << 20;
 /// How deep a Java or Scala syntax tree is read.
 pub const JVM_NESTING: usize = 2000;
 
+/// How deep Java's own parser descends before it leaves a file to tree-sitter.
+pub const JAVA_DESCENT: usize = 200;
+
 /// CPython itself refuses 200 open brackets and 100 indents, so only long chains come near this.
 pub const PYTHON_NESTING: usize = 2000;
 

@@ -1,10 +1,10 @@
-//! The Java front end, on tree-sitter.
+//! The Java front end.
 
 mod accessors;
 mod annotations;
 mod declarations;
 mod expressions;
-mod header;
+mod parse;
 mod statements;
 
 use std::sync::LazyLock;
@@ -12,7 +12,6 @@ use std::sync::LazyLock;
 use super::jvm::{self, Grammar, LOOSE_CODE, Rule, Syntax, Tree};
 use super::{Lowered, Origin};
 use crate::ir::{Language, Shape, last_segment};
-use header::Header;
 
 #[derive(Default)]
 struct Java;
@@ -20,24 +19,18 @@ struct Java;
 type Lowerer<'t> = jvm::Lowerer<'t, Java>;
 
 pub fn lower(text: &str, origin: &Origin) -> Lowered {
+    let tree = parse::file(text).unwrap_or_else(|| recovering_tree(text));
+    lower_tree(tree, origin)
+}
+
+fn recovering_tree(text: &str) -> Tree<'_> {
     static GRAMMAR: LazyLock<Grammar> =
         LazyLock::new(|| Grammar::new(tree_sitter_java::LANGUAGE.into()));
-    let header = header::read(text);
-    // How the parser recovers from an error depends on all that it has seen.
-    let (header, tree) = match Tree::parse_valid(&GRAMMAR, text, header.end) {
-        Some(tree) => (header, tree),
-        None => (
-            Header::default(),
-            Tree::parse(Language::Java, &GRAMMAR, text),
-        ),
-    };
-    jvm::lower::<Java>(Language::Java, tree, origin, |it, root| {
-        it.packages.extend(header.package.map(str::to_owned));
-        for (path, is_glob) in header.imports {
-            it.import((!is_glob).then(|| last_segment(path)), path.to_owned());
-        }
-        it.file(root)
-    })
+    Tree::parse(Language::Java, &GRAMMAR, text)
+}
+
+fn lower_tree(tree: Tree, origin: &Origin) -> Lowered {
+    jvm::lower::<Java>(Language::Java, tree, origin, |it, root| it.file(root))
 }
 
 impl<'t> Lowerer<'t> {

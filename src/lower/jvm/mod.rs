@@ -21,7 +21,7 @@ pub use classes::{Class, Signature};
 pub use names::{dotted, is_capitalised};
 pub use operators::operator;
 pub use rules::{Part, Rule};
-pub use syntax::{Grammar, Syntax, Tree};
+pub use syntax::{Finished, Grammar, Syntax, Tree};
 
 /// The name of the class that holds the code which a file has outside any class.
 pub const LOOSE_CODE: &str = "package";

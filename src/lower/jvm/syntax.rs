@@ -40,6 +40,7 @@ pub struct Tree<'t> {
     pub problem: Option<String>,
 }
 
+#[derive(Clone)]
 struct Entry {
     rule: Rule,
     part: Part,
@@ -48,19 +49,46 @@ struct Entry {
     end: u32,
 }
 
+impl Entry {
+    fn new(node: &Finished, end: u32) -> Self {
+        Self {
+            rule: node.rule,
+            part: node.part,
+            span: node.span,
+            end,
+        }
+    }
+}
+
+/// One of a list of nodes in which each follows its descendants.
+pub struct Finished {
+    pub rule: Rule,
+    pub part: Part,
+    pub span: Span,
+    /// The index of its first descendant, or else its own.
+    pub first: u32,
+}
+
 thread_local!(static PARSER: RefCell<tree_sitter::Parser> = RefCell::default());
 
 impl<'t> Tree<'t> {
-    /// The tree of the text from `start` on, unless that has a syntax error.
-    pub fn parse_valid(grammar: &Grammar, text: &'t str, start: usize) -> Option<Self> {
-        let parsed = PARSER.with_borrow_mut(|parser| {
-            parser.set_language(&grammar.language).ok()?;
-            parser.parse(&text[start..], None)
-        });
-        let parsed = parsed.filter(|it| !it.root_node().has_error())?;
-        let mut tree = Self::empty(text);
-        tree.copy(grammar, &parsed, start);
-        Some(tree)
+    /// The tree of a parser that finishes children before their parent, unless it is too deep.
+    pub fn from_finished(text: &'t str, nodes: &[Finished]) -> Option<Self> {
+        let mut entries = vec![Entry::new(nodes.first()?, 0); nodes.len()];
+        // The first descendant of each ancestor of the node at hand.
+        let mut around: Vec<u32> = Vec::new();
+        for (index, node) in (0..nodes.len() as u32).zip(nodes).rev() {
+            while around.pop_if(|first| *first > index).is_some() {}
+            let depth = Some(around.len()).filter(|it| *it < limits::JVM_NESTING)? as u32;
+            // In source order, a node's ancestors move in front of it and its descendants behind it.
+            entries[(node.first + depth) as usize] = Entry::new(node, index + depth + 1);
+            around.push(node.first);
+        }
+        Some(Self {
+            text,
+            entries,
+            problem: None,
+        })
     }
 
     pub fn parse(language: Language, grammar: &Grammar, text: &'t str) -> Self {
@@ -75,20 +103,16 @@ impl<'t> Tree<'t> {
                 .filter(|it| !it.root_node().has_error())
                 .or(Some(parsed))
         });
-        let mut tree = Self::empty(text);
-        match parsed {
-            Some(parsed) => tree.copy(grammar, &parsed, 0),
-            None => tree.problem = Some("the parser could not be started".to_owned()),
-        }
-        tree
-    }
-
-    fn empty(text: &'t str) -> Self {
-        Self {
+        let mut tree = Self {
             text,
             entries: Vec::with_capacity(text.len() / 16),
             problem: None,
+        };
+        match parsed {
+            Some(parsed) => tree.copy(grammar, &parsed),
+            None => tree.problem = Some("the parser could not be started".to_owned()),
         }
+        tree
     }
 
     pub fn root(&self) -> Option<Syntax<'_>> {
@@ -96,8 +120,7 @@ impl<'t> Tree<'t> {
         (!self.entries.is_empty()).then_some(Syntax { tree: self, index })
     }
 
-    /// `parsed` counts its bytes from `offset` in the text.
-    fn copy(&mut self, grammar: &Grammar, parsed: &tree_sitter::Tree, offset: usize) {
+    fn copy(&mut self, grammar: &Grammar, parsed: &tree_sitter::Tree) {
         let is_broken = parsed.root_node().has_error();
         let mut cursor = parsed.walk();
         let mut open: Vec<usize> = Vec::new();
@@ -107,7 +130,7 @@ impl<'t> Tree<'t> {
             let rule = rule.copied().unwrap_or(Rule::Error);
             if is_broken && (node.is_error() || node.is_missing()) {
                 self.complain(
-                    offset + node.start_byte(),
+                    node.start_byte(),
                     "a syntax error; the code around it was checked",
                 );
             }
@@ -123,10 +146,7 @@ impl<'t> Tree<'t> {
                 _ => true,
             };
             if is_wanted {
-                let (start, end) = (
-                    (offset + node.start_byte()) as u32,
-                    (offset + node.end_byte()) as u32,
-                );
+                let (start, end) = (node.start_byte() as u32, node.end_byte() as u32);
                 let index = self.entries.len();
                 self.entries.push(Entry {
                     rule,
@@ -136,7 +156,7 @@ impl<'t> Tree<'t> {
                 });
                 if open.len() >= limits::JVM_NESTING {
                     self.complain(
-                        offset + node.start_byte(),
+                        node.start_byte(),
                         "code nested too deeply; the rest was checked",
                     );
                 } else if cursor.goto_first_child() {
