@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::{Meaning, Program, TypeRef, grouped};
 use crate::catalog::Fact;
 use crate::dataflow;
-use crate::ir::{FunctionRole, Kind, Node, Shape};
+use crate::ir::{Declared, FunctionRole, Kind, Language, Node, Shape, last_segment};
 use crate::limits;
 
 /// A function that a call may run.
@@ -62,8 +62,47 @@ impl<'a> Program<'a> {
             if found.iter().any(|it| it.accepts(call)) {
                 found.retain(|it| it.accepts(call));
             }
-            found
+            match self.are_implementations_of_one_trait(&found) {
+                true => self.by_argument_type(call, found),
+                false => found,
+            }
         })
+    }
+
+    /// Whether they are one Rust type's several implementations of a trait such as `From<T>`.
+    fn are_implementations_of_one_trait(&self, targets: &[Target<'a>]) -> bool {
+        let implemented = |it: &Target<'a>| {
+            let path = it.root.function()?.implements.as_deref()?;
+            Some((self.owner_of(it.root)?, last_segment(path)))
+        };
+        let [first, _, ..] = targets else {
+            return false;
+        };
+        first.root.file.language == Language::Rust
+            && implemented(first).is_some()
+            && (targets.iter()).all(|it| implemented(it) == implemented(first))
+            && (targets.iter()).any(|it| signature(it.root) != signature(first.root))
+    }
+
+    /// Those whose parameter has the type of the first argument, or else all if they are few. Linking
+    /// `Event::from(row)` to every `from` would return what each of them makes to all callers.
+    fn by_argument_type(&self, call: Node<'a>, mut targets: Vec<Target<'a>>) -> Vec<Target<'a>> {
+        let fits = |target: &Target<'a>| {
+            let argument = call.arguments().next()?;
+            let pattern = target.parameter(argument)?.child(0)?;
+            let (given, wanted) = (self.type_of(argument), self.type_of(pattern));
+            Some(match (given.head()?, wanted.head()?) {
+                // A library's value is known only by the call that made it, such as `chrono.Utc.now`.
+                (Meaning::External(given), Meaning::External(wanted)) => {
+                    given.split('.').next() == wanted.split('.').next()
+                }
+                (given, wanted) => given == wanted,
+            })
+        };
+        if targets.len() > limits::NAMESAKES || targets.iter().any(|it| fits(it) == Some(true)) {
+            targets.retain(|it| fits(it) == Some(true));
+        }
+        targets
     }
 
     /// The targets, with the implementations and overrides that may run in their place.
@@ -100,9 +139,7 @@ impl<'a> Program<'a> {
                 return Rc::default();
             };
             let name = match (function.role, self.owner_of(root)) {
-                (FunctionRole::Constructor, Some(owner)) => {
-                    crate::ir::last_segment(&owner.item.name)
-                }
+                (FunctionRole::Constructor, Some(owner)) => last_segment(&owner.item.name),
                 _ => &function.name,
             };
             let overridden = self.overridden(root);
@@ -284,6 +321,12 @@ impl<'a> Program<'a> {
         }
         found
     }
+}
+
+/// The written types of a function's parameters.
+fn signature(root: Node<'_>) -> Vec<Option<&Declared>> {
+    let variables = root.parameters().map(|it| it.child(0)?.variable());
+    variables.map(|it| Some(&it?.declared)).collect()
 }
 
 fn may_call(node: Node) -> bool {

@@ -146,3 +146,28 @@ fn a_projects_macro_is_a_helper() {
     "#,
     );
 }
+
+#[test]
+fn a_conversion_is_chosen_by_the_type_of_its_argument() {
+    check(
+        r#"
+        #[derive(Serialize)]
+        struct Row { at: DateTime<Utc> }
+        struct Tick;
+        struct Order { placed_at: DateTime<Utc> }
+        impl From<Tick> for Row {
+            fn from(_: Tick) -> Self { Self { at: Utc::now() } } //~ cleared telemetry
+        }
+        impl From<Order> for Row {
+            fn from(order: Order) -> Self { Self { at: order.placed_at } }
+        }
+        fn main() {
+            info!("{:?}", Row::from(Tick));
+            for line in std::io::stdin().lines() {
+                let order: Order = serde_json::from_str(&line);
+                serde_json::to_writer(stdout(), &(line, Row::from(order)));
+            }
+        }
+        "#,
+    );
+}
