@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::encoding::{self, Decoded, Encoding};
 use super::{Project, Source, scope};
 use crate::ir::{FileId, Language};
-use crate::lower::{self, Lowered, Origin};
+use crate::lower::{self, Lowered, Origin, keys};
 
 /// A file that is about to be read.
 pub struct Candidate {
@@ -55,14 +55,14 @@ impl Project {
         let reads = candidates.into_par_iter().map(|candidate| {
             let decoded = encoding::read(&candidate.source.absolute);
             let mut read = candidate.lower(decoded);
-            if matches!(read.outcome, Outcome::Unrelated) && !keeps {
+            if read.is_unused_configuration() && !keeps {
                 read.source.text = String::new();
             }
             read
         });
         for remainder in self.take_in(reads.collect()) {
             if let Remainder::Whole(read) = remainder
-                && matches!(read.outcome, Outcome::Unrelated)
+                && read.is_unused_configuration()
                 && !read.source.text.is_empty()
             {
                 self.sources.push(read.source);
@@ -117,6 +117,13 @@ impl Project {
     }
 }
 
+impl Read {
+    fn is_unused_configuration(&self) -> bool {
+        self.placement.language == Language::Config
+            && matches!(self.outcome, Outcome::Unrelated | Outcome::LeftOut)
+    }
+}
+
 impl Placement {
     /// Whether one text has the same outcome in both.
     pub fn lowers_like(&self, other: &Self) -> bool {
@@ -148,7 +155,8 @@ impl Candidate {
 fn lower(text: &str, placement: &Placement) -> Outcome {
     let is_configuration = placement.language == Language::Config;
     let is_left_out = scope::is_generated(text) && !placement.is_forced;
-    if is_left_out && !is_configuration {
+    // A generated configuration is counted on its words alone, which spares parsing it.
+    if is_left_out && (!is_configuration || keys::is_worth_parsing(text, &placement.origin.path)) {
         return Outcome::LeftOut;
     }
     match guarded(|| lower::lower(placement.language, text, &placement.origin)) {

@@ -85,6 +85,11 @@ pub fn lower(text: &str, path: &str) -> Lowered {
     })
 }
 
+/// Whether the file is in a format of keys, and holds a word of a known system or of code.
+pub fn is_worth_parsing(text: &str, path: &str) -> bool {
+    Format::of(path).is_some() && !mentioned_in(text).is_empty()
+}
+
 fn of_pipeline(text: &str, path: &str) -> Option<Lowered> {
     let mut systems = mentioned_in(text);
     // The settings in a workflow are those of a test.
