@@ -33,7 +33,7 @@ pub const ALIAS_DEPTH: usize = 8;
 /// How many expressions are consulted to find one expression's type.
 pub const INFERENCE_DEPTH: usize = 40;
 
-/// A call on a value of unknown type is linked to at most this many methods of its name.
+/// Where a type is unknown, a call is linked to at most this many methods of its name.
 pub const NAMESAKES: usize = 3;
 
 /// A name that more functions than this have says nothing about which of them a call means.
@@ -44,6 +44,9 @@ pub const IMPLEMENTATIONS: usize = 12;
 
 /// How many nodes a value is followed through from one place where the present enters.
 pub const STEPS_PER_ENTRY: usize = 2000;
+
+/// After this many of those nodes, a value is not followed to where it could not change its finding.
+pub const STEPS_TO_ALL_ENDS: usize = 200;
 
 /// How many ways on from those nodes are tried. One return may lead to hundreds of callers.
 pub const MOVES_PER_ENTRY: usize = 4000;

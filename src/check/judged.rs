@@ -1,8 +1,9 @@
 //! Follows clock values and judges each end, under the project's settings.
 
+use super::units;
 use crate::catalog::Model;
 use crate::facts::Facts;
-use crate::facts::trace::{self, Flow};
+use crate::facts::trace;
 use crate::ir::Node;
 use crate::project::Project;
 use crate::rules::Judged;
@@ -20,14 +21,13 @@ pub fn from<'a>(
     project: &Project,
     sources: &[(Node<'a>, &'a Model)],
 ) -> Vec<Judged<'a>> {
-    let judge = |mut flow: Flow<'a>| {
+    let mut ends = Vec::new();
+    trace::trace(facts, sources, &mut |mut flow| {
         let file = &project.sources[flow.entry.file.id.index()].absolute;
         let mut names = flow.column.into_iter().chain(flow.name);
         flow.evidence.is_audit_column = names.any(|it| project.settings.is_audit_column(it, file));
-        Judged::new(flow)
-    };
-    trace::trace(facts, sources)
-        .into_iter()
-        .map(judge)
-        .collect()
+        ends.push(Judged::new(flow));
+        ends.last().and_then(units::farthest_rival)
+    });
+    ends
 }

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::catalog::{Level, Lint, Reason, Role, Topic};
 use crate::facts::trace::StepKind;
 use crate::ir::{Kind, Node};
+use crate::limits;
 use crate::rules::{Effect, Judged, Outcome};
 
 /// What becomes one finding.
@@ -50,7 +51,7 @@ pub fn sort_out<'f, 'a>(flows: &'f [Judged<'a>]) -> (Vec<Unit<'f, 'a>>, Cleared<
             it.lint() == Some(unit.lint) && it.verdict.outcome == unit.main.verdict.outcome
         };
         let harms = by_entry[&unit.main.entry].iter().filter(is_alike);
-        unit.calls.extend(harms.filter_map(|it| receiving_call(it)));
+        unit.calls.extend(harms.filter_map(|it| it.receiving_call));
     }
     let shown: FxHashSet<Node> = (units.iter().flat_map(Unit::flows))
         .flat_map(|flow| flow.steps.iter().map(|step| step.node))
@@ -84,13 +85,6 @@ fn other_reads<'f, 'a>(
     found
 }
 
-/// The call at which the value comes out of its entry's function, if that is how it leaves.
-fn receiving_call<'a>(flow: &Judged<'a>) -> Option<Node<'a>> {
-    let mut after_entry = flow.steps.iter().skip_while(|it| it.node != flow.entry);
-    let step = after_entry.find(|it| it.node.root() != flow.entry.root())?;
-    (step.kind == StepKind::Returned).then_some(step.node)
-}
-
 /// One harmful end outweighs any number of harmless ones. The most severe speaks for the entry,
 /// with one of the other kind if that is as severe and as near.
 fn worth_reporting<'f, 'a>(flows: &[&'f Judged<'a>]) -> Vec<&'f Judged<'a>> {
@@ -114,16 +108,34 @@ fn worth_reporting<'f, 'a>(flows: &[&'f Judged<'a>]) -> Vec<&'f Judged<'a>> {
     [best].into_iter().chain(other).collect()
 }
 
+/// How many hops from the entry another end can lie, and still be reported in place of this one.
+/// No row makes an error of an end beyond [`limits::CERTAIN_HOPS`], so a warning outranks it by distance.
+pub fn farthest_rival(flow: &Judged) -> Option<u8> {
+    let is_shown =
+        flow.verdict.reported_harm().is_some() && flow.verdict.level() < Some(Level::Note);
+    (is_shown && !is_side_effect(flow)).then(|| distance(flow).max(limits::CERTAIN_HOPS))
+}
+
+/// A harm that is only guessed counts as two hops further away.
+fn distance(flow: &Judged) -> u8 {
+    flow.evidence.hops + 2 * u8::from(is_guessed(flow))
+}
+
+fn is_guessed(flow: &Judged) -> bool {
+    flow.verdict.harm.is_none_or(|it| !it.is_seen)
+}
+
+/// `cached_at` in a serialisable entry is there to expire it, whatever else happens to it.
+fn is_side_effect(flow: &Judged) -> bool {
+    flow.lint() == Some(Lint::Stamp) && flow.evidence.labels.has(Topic::Expiry)
+}
+
 fn rank(flow: &Judged) -> impl Ord + use<> {
-    let is_guessed = flow.verdict.harm.is_none_or(|it| !it.is_seen);
-    // `cached_at` in a serialisable entry is there to expire it, whatever else happens to it.
-    let is_side_effect =
-        flow.lint() == Some(Lint::Stamp) && flow.evidence.labels.has(Topic::Expiry);
     (
         flow.verdict.level(),
-        is_side_effect,
-        flow.evidence.hops + 2 * u8::from(is_guessed),
-        is_guessed,
+        is_side_effect(flow),
+        distance(flow),
+        is_guessed(flow),
         has_effect(flow, Effect::Caps) || has_effect(flow, Effect::Flushes),
         !has_effect(flow, Effect::StandsIn),
         flow.column.is_none(),

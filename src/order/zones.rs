@@ -142,9 +142,12 @@ pub fn reaching_data<'a>(
     let clocked: FxHashSet<_> = clocks.iter().map(|it| (it.end, it.name)).collect();
     let fault = |zone: &ZoneUse<'a>| {
         let is_offset = zone.model.role == Role::Offset;
-        let traced = trace::trace(facts, &[(zone.call, &*DATE)]).into_iter();
-        let own = traced.filter(|it| is_offset || !clocked.contains(&(it.end, it.name)));
-        let flows = Vec::from_iter(own.map(Judged::new));
+        let mut flows = Vec::new();
+        trace::trace(facts, &[(zone.call, &*DATE)], &mut |flow| {
+            let is_own = is_offset || !clocked.contains(&(flow.end, flow.name));
+            flows.extend(is_own.then(|| Judged::new(flow)));
+            None
+        });
         // Only a bare offset is still a time when it is taken from one.
         let end = data_end(facts, &flows, is_offset || !zone.call.is_call())?;
         let message = "the host's time zone decides a date or time in the data";

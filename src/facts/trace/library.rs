@@ -116,11 +116,10 @@ fn modelled<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, call: Node<'a>, m
         (Role::Calendar, _)
             if state.is_reading() && !call.children().any(|it| it == state.entry) =>
         {
-            let mut state = walk
+            let state = walk
                 .step(state, StepKind::Returned, call)
                 .to(state.point.in_any_call().at(call));
-            (state.entry, state.witness.hops) = (call, 0);
-            walk.go(state);
+            walk.go(state.entering_at(call));
         }
         (Role::Elapsed, _) if state.is_reading() => walk.go(state.as_time(Time::Elapsed).at(call)),
         (Role::Subtract, Some(other)) => operations::subtract(walk, state, call, other, is_first),

@@ -32,6 +32,8 @@ pub struct Flow<'a> {
     /// From the read onwards, without the end.
     pub steps: Vec<Step<'a>>,
     pub end: Node<'a>,
+    /// The call at which the value comes out of its entry's function, if that is how it leaves.
+    pub receiving_call: Option<Node<'a>>,
     /// The model of the read.
     pub model: &'a Model,
     pub evidence: Evidence,
@@ -84,16 +86,18 @@ pub enum StepKind {
     Compared,
 }
 
-/// Every end of the values that these nodes give.
-pub fn trace<'a>(facts: &Facts<'_, 'a>, sources: &[(Node<'a>, &'a Model)]) -> Vec<Flow<'a>> {
-    let follow = |&(read, model): &(Node<'a>, &'a Model)| {
-        let flows = catch_unwind(AssertUnwindSafe(|| Walk::new(facts, read, model).run()));
-        flows.unwrap_or_else(|_| {
+/// Takes an end. It may answer with a number of hops, beyond which it wants no more ends that have
+/// the same entry and the same receiving call.
+pub type OnEnd<'f, 'a> = &'f mut dyn FnMut(Flow<'a>) -> Option<u8>;
+
+/// Finds the ends of the values that these nodes give, nearest first for each.
+pub fn trace<'a>(facts: &Facts<'_, 'a>, sources: &[(Node<'a>, &'a Model)], on_end: OnEnd<'_, 'a>) {
+    for &(read, model) in sources {
+        let walk = Walk::new(facts, read, model, on_end);
+        if catch_unwind(AssertUnwindSafe(|| walk.run())).is_err() {
             facts.program.failed.borrow_mut().push(read.file.id);
-            Vec::new()
-        })
-    };
-    sources.iter().flat_map(follow).collect()
+        }
+    }
 }
 
 /// The search from one read.
@@ -106,7 +110,9 @@ struct Walk<'w, 'p, 'a> {
     /// Each step with the index of the one before it.
     trail: Vec<(Step<'a>, Option<usize>)>,
     entries: FxHashMap<Node<'a>, Progress<'a>>,
-    flows: Vec<Flow<'a>>,
+    on_end: OnEnd<'w, 'a>,
+    /// What `on_end` has answered, for each entry and receiving call.
+    wanted_hops: FxHashMap<(Node<'a>, Option<Node<'a>>), u8>,
 }
 
 /// How far the search from one entry has come.
@@ -120,10 +126,17 @@ struct Progress<'a> {
     is_given_up: bool,
     /// How many of its ends were not harmless by themselves.
     ends: usize,
+    /// Whether any of its ends shows a use for the value.
+    is_used: bool,
 }
 
 impl<'w, 'p, 'a> Walk<'w, 'p, 'a> {
-    fn new(facts: &'w Facts<'p, 'a>, read: Node<'a>, model: &'a Model) -> Self {
+    fn new(
+        facts: &'w Facts<'p, 'a>,
+        read: Node<'a>,
+        model: &'a Model,
+        on_end: OnEnd<'w, 'a>,
+    ) -> Self {
         let (node, kind) = (read, StepKind::Read);
         Self {
             facts,
@@ -132,21 +145,25 @@ impl<'w, 'p, 'a> Walk<'w, 'p, 'a> {
             hops: 0,
             trail: vec![(Step { node, kind }, None)],
             entries: FxHashMap::default(),
-            flows: Vec::new(),
+            on_end,
+            wanted_hops: FxHashMap::default(),
         }
     }
 
-    fn run(mut self) -> Vec<Flow<'a>> {
+    fn run(mut self) {
         let read = self.trail[0].0.node;
         start(&mut self, State::at_read(read));
         while let Some((key, witness)) = self.worklist.pop() {
             let state = State::from_parts(key, witness);
+            let wanted_hops = self.wanted_hops.get(&self.way_of(state));
+            let is_unwanted = wanted_hops.is_some_and(|it| witness.hops > *it);
             let progress = self.progress(state);
             progress.steps += 1;
             if state.value.via_unknown_call && state.is_dated() {
                 progress.obscured.get_or_insert(state);
             }
-            if progress.is_given_up || progress.ends >= limits::ENDS_PER_ENTRY {
+            let is_settled = is_unwanted && progress.steps > limits::STEPS_TO_ALL_ENDS;
+            if is_settled || progress.is_given_up || progress.ends >= limits::ENDS_PER_ENTRY {
                 continue;
             }
             let is_spent = progress.steps >= limits::STEPS_PER_ENTRY
@@ -163,21 +180,15 @@ impl<'w, 'p, 'a> Walk<'w, 'p, 'a> {
         // One that went into unknown code first is not known to be unused.
         let mut entries = Vec::from_iter(std::mem::take(&mut self.entries));
         entries.sort_by_key(|it| it.0);
-        let explains = |flow: &Flow<'a>, entry| {
-            flow.entry == entry && flow.evidence.end != End::Harmless(Reason::Unused)
-        };
         for (entry, progress) in entries {
             if progress.is_given_up {
                 self.facts.program.unfinished.borrow_mut().push(entry);
             }
             match progress.obscured.filter(|_| progress.ends == 0) {
-                Some(obscured) if !self.flows.iter().any(|it| explains(it, obscured.entry)) => {
-                    self.lost(obscured)
-                }
+                Some(obscured) if !progress.is_used => self.lost(obscured),
                 _ => self.harmless(progress.first, Reason::Unused),
             }
         }
-        self.flows
     }
 
     fn progress(&mut self, state: State<'a>) -> &mut Progress<'a> {
@@ -188,6 +199,7 @@ impl<'w, 'p, 'a> Walk<'w, 'p, 'a> {
             moves: 0,
             is_given_up: false,
             ends: 0,
+            is_used: false,
         })
     }
 
@@ -201,7 +213,17 @@ impl<'w, 'p, 'a> Walk<'w, 'p, 'a> {
         self.trail
             .push((Step { node, kind }, Some(state.witness.step)));
         state.witness.step = self.trail.len() - 1;
+        if state.witness.exit.is_none() && node.root() != state.entry.root() {
+            state.witness.exit = Some(state.witness.step);
+        }
         state
+    }
+
+    /// The state's entry and its receiving call. A finding lists each such call that leads to harm.
+    fn way_of(&self, state: State<'a>) -> (Node<'a>, Option<Node<'a>>) {
+        let exit = state.witness.exit.map(|it| self.trail[it].0);
+        let returned = exit.filter(|it| it.kind == StepKind::Returned);
+        (state.entry, returned.map(|it| it.node))
     }
 
     fn harmless(&mut self, state: State<'a>, reason: Reason) {
@@ -228,10 +250,6 @@ impl<'w, 'p, 'a> Walk<'w, 'p, 'a> {
         acts: &[Act<'a>],
         guarded: Guarded,
     ) {
-        self.progress(state).ends += usize::from(
-            !matches!(end, End::Harmless(_))
-                && (state.is_dated() || state.value.decision.is_some()),
-        );
         let indexes = std::iter::successors(Some(state.witness.step), |&it| self.trail[it].1);
         let mut steps = Vec::from_iter(indexes.map(|it| self.trail[it].0));
         steps.reverse();
@@ -245,6 +263,7 @@ impl<'w, 'p, 'a> Walk<'w, 'p, 'a> {
             entry: state.entry,
             steps,
             end: effect.map_or(at, |it| it.at),
+            receiving_call: self.way_of(state).1,
             model: self.model,
             evidence: Evidence::new(&state, self.model.role, self.model.level, end, guarded),
             name: state.value.column.or(state.value.name),
@@ -257,7 +276,14 @@ impl<'w, 'p, 'a> Walk<'w, 'p, 'a> {
             reader: None,
         };
         evidence::complete(self.facts, &mut flow, at);
-        self.flows.push(flow);
+        if let Some(hops) = (self.on_end)(flow) {
+            let wanted = self.wanted_hops.entry(self.way_of(state)).or_insert(hops);
+            *wanted = hops.min(*wanted);
+        }
+        let may_harm = state.is_dated() || state.value.decision.is_some();
+        let progress = self.progress(state);
+        progress.ends += usize::from(may_harm && !matches!(end, End::Harmless(_)));
+        progress.is_used |= end != End::Harmless(Reason::Unused);
     }
 }
 

@@ -267,7 +267,7 @@ fn returned<'a>(walk: &mut Walk<'_, '_, 'a>, from: State<'a>, to: Point<'a>) -> 
         && !value.via_unknown_call
         && !value.stands_in
     {
-        (state.entry, state.witness.hops) = (call, 0);
+        state = state.entering_at(call);
         state.value.wrappers += 1;
     }
     state

@@ -66,6 +66,8 @@ pub struct Value<'a> {
 pub struct Witness<'a> {
     /// The latest step, as an index into the trail.
     pub step: usize,
+    /// The first step outside the entry's function, as an index into the trail.
+    pub exit: Option<usize>,
     /// How many calls, returns and fields lie between the entry and here.
     pub hops: u8,
     pub offset: Option<Node<'a>>,
@@ -228,6 +230,12 @@ impl<'a> State<'a> {
         if self.value.input != Input::Yes {
             self.value.input = self.value.input.max(input());
         }
+        self
+    }
+
+    /// With `call` as the place where the present enters.
+    pub fn entering_at(mut self, call: Node<'a>) -> Self {
+        (self.entry, self.witness.hops, self.witness.exit) = (call, 0, None);
         self
     }
 
