@@ -97,7 +97,7 @@ fn bound<'a>(program: &Program<'a>, point: Point<'a>) -> Vec<Point<'a>> {
         return Vec::from_iter(binder.child(1).map(|it| point.at(it)));
     }
     // An object is made in too many places to say anything about one of its fields.
-    let is_object = binder.position() == 0 && root.function().is_some_and(|it| it.has_receiver);
+    let is_object = binder.is_receiver_parameter();
     if binder.kind() != Kind::Parameter || binder.parent() != Some(root) || is_object {
         return Vec::new();
     }
@@ -195,71 +195,74 @@ fn through_call<'a>(program: &Program<'a>, point: Point<'a>) -> Vec<Point<'a>> {
 /// borrows from it.
 fn stored_in<'a>(program: &Program<'a>, point: Point<'a>, reads: &[Node<'a>]) -> Vec<Point<'a>> {
     let mut stored = Vec::new();
-    let outer = |link: &Node<'a>| link.parent().filter(|it| it.chain().nth(1) == Some(*link));
     // Most reads start no chain, so nothing can be stored through them.
-    let chained = reads.iter().filter(|it| outer(it).is_some());
-    let mut pending = Vec::from_iter(chained.map(|it| (*it, true)));
-    while let Some((read, may_lend)) = pending.pop() {
-        let here = if read.root() == point.node.root() {
-            point
-        } else {
-            point.in_any_call()
-        };
-        for link in std::iter::successors(outer(&read), outer) {
-            let assigned = link.binder().and_then(|it| it.child(1));
-            let (key, values): (Option<Node>, Vec<Node>) = match link.kind() {
-                Kind::Field => (Some(link), Vec::from_iter(assigned)),
-                Kind::Index => (link.child(1), Vec::from_iter(assigned)),
-                _ if program.role(link) == Some(Role::Store)
-                    || program.knows(Fact::KeepsDefault, link) =>
-                {
-                    let key = link
-                        .arguments()
-                        .next()
-                        .filter(|_| link.arguments().len() > 1);
-                    (key, Vec::from_iter(link.arguments().next_back()))
-                }
-                _ => (None, Vec::from_iter(assigned)),
+    let chained = reads.iter().filter(|it| it.later_links().next().is_some());
+    for &read in chained.rev() {
+        let borrowers = borrower_of(program, read).map_or_else(Vec::new, reads_after);
+        for read in std::iter::once(read).chain(borrowers.into_iter().rev()) {
+            let here = match read.root() == point.node.root() {
+                true => point,
+                false => point.in_any_call(),
             };
-            let name = key.filter(|it| {
-                matches!(it.kind(), Kind::Text | Kind::Field)
-                    && (*it == link || it.kind() == Kind::Text)
-            });
-            let inside = match (here.path.outermost(), name) {
-                (Some(Slot::Key(wanted)), Some(name)) if wanted == last_segment(name.name()) => {
-                    here.taken_out()
-                }
-                (Some(Slot::Key(_)), Some(_)) => break,
-                _ => here,
-            };
-            stored.extend(values.iter().map(|it| inside.at(*it)));
-            // The elements of a map are pairs of a key and a value.
-            match (here.path.outermost(), key.filter(|_| !values.is_empty())) {
-                (Some(Slot::Position(0)) | None, Some(key)) if name.is_none() => {
-                    stored.push(here.taken_out().at(key))
-                }
-                (Some(Slot::Position(1)), Some(_)) => {
-                    stored.extend(values.iter().map(|it| here.taken_out().at(*it)))
-                }
-                _ => {}
-            }
-            if link.kind() == Kind::Field {
-                break;
-            }
+            stored_through(program, here, read, &mut stored);
         }
-        let end = read.chain_end();
-        let lent = (end
-            .parent()
-            .filter(|it| may_lend && it.kind() == Kind::Assign))
-        .and_then(|it| it.child(0))
-        .filter(|_| {
-            end != read
-                && end.chain().any(|it| {
-                    program.role(it) == Some(Role::Entry)
-                        || program.role(it) == Some(Role::Fallback)
-                })
-        });
-        pending.extend(lent.into_iter().flat_map(reads_after).map(|it| (it, false)));
     }
     stored
+}
+
+/// `rows` in `let rows = groups.entry(key).or_default()`, for the read of `groups`.
+fn borrower_of<'a>(program: &Program<'a>, read: Node<'a>) -> Option<Node<'a>> {
+    let end = read.chain_end();
+    let assignment = end.parent().filter(|it| it.kind() == Kind::Assign)?;
+    let lends = |it| matches!(program.role(it), Some(Role::Entry | Role::Fallback));
+    assignment.child(0).filter(|_| end.chain().any(lends))
+}
+
+/// Adds what the chain that starts at `read` stores in the part that `point` asks for.
+fn stored_through<'a>(
+    program: &Program<'a>,
+    point: Point<'a>,
+    read: Node<'a>,
+    stored: &mut Vec<Point<'a>>,
+) {
+    for link in read.later_links() {
+        let (key, value) = key_and_value(program, link);
+        let is_literal = |it: &Node| it.kind() == Kind::Text || *it == link;
+        let name = key.filter(is_literal).map(|it| last_segment(it.name()));
+        let inside = match (point.path.outermost(), name) {
+            (Some(Slot::Key(wanted)), Some(name)) if wanted == name => point.taken_out(),
+            (Some(Slot::Key(_)), Some(_)) => break,
+            _ => point,
+        };
+        stored.extend(value.map(|it| inside.at(it)));
+        // The elements of a map are pairs of a key and a value.
+        match (point.path.outermost(), key.zip(value)) {
+            (Some(Slot::Position(0)) | None, Some((key, _))) if name.is_none() => {
+                stored.push(point.taken_out().at(key));
+            }
+            (Some(Slot::Position(1)), Some((_, value))) => stored.push(point.taken_out().at(value)),
+            _ => {}
+        }
+        if link.kind() == Kind::Field {
+            break;
+        }
+    }
+}
+
+/// What one link of a chain stores, and under which key. A field is its own key.
+fn key_and_value<'a>(
+    program: &Program<'a>,
+    link: Node<'a>,
+) -> (Option<Node<'a>>, Option<Node<'a>>) {
+    let assigned = link.binder().and_then(|it| it.child(1));
+    match link.kind() {
+        Kind::Field => (Some(link), assigned),
+        Kind::Index => (link.child(1), assigned),
+        _ if program.role(link) == Some(Role::Store) || program.knows(Fact::KeepsDefault, link) => {
+            let mut arguments = link.arguments();
+            let value = arguments.next_back();
+            (arguments.next(), value)
+        }
+        _ => (None, assigned),
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::{Point, Slot, values, writes};
 use crate::catalog::{Fact, Role};
-use crate::ir::{FunctionRole, Kind, Node};
+use crate::ir::{Kind, Node};
 use crate::resolve::{Program, Target, TypeRef};
 
 #[derive(Clone, Copy)]
@@ -203,10 +203,8 @@ fn into_call<'a>(program: &Program<'a>, point: Point<'a>, call: Node<'a>) -> Vec
     let callees = program.callees(call);
     if !callees.is_empty() {
         let pass = |callee: &Target<'a>| {
-            let has_body =
-                (callee.root.function()).is_some_and(|it| it.role != FunctionRole::Abstract);
             let pattern = callee.parameter(node).and_then(|it| it.child(0));
-            pattern.filter(|_| has_body).map_or(library, |it| {
+            pattern.filter(|_| callee.has_body()).map_or(library, |it| {
                 Step::Move(point.entering(call).written_to(it), Edge::Passed(call))
             })
         };

@@ -108,13 +108,14 @@ fn aliases<'a>(program: &Program<'a>, point: Point<'a>, declaration: Node<'a>) -
     Vec::from_iter(place.map(|it| Step::Move(point.written_to(it), Edge::Stored)))
 }
 
+/// The arguments that see a change to the object which a parameter was given.
 fn callers_arguments<'a>(
     program: &Program<'a>,
     point: Point<'a>,
     parameter: Node<'a>,
 ) -> Vec<Step<'a>> {
     let root = parameter.root();
-    let is_object = parameter.position() == 0 && root.function().is_some_and(|it| it.has_receiver);
+    let is_object = parameter.is_receiver_parameter();
     if is_object
         && root
             .function()

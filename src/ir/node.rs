@@ -227,10 +227,15 @@ impl<'a> Node<'a> {
         })
     }
 
+    /// The links of a chain on this node's right: `b` and `c()` for `a` in `a.b.c()`.
+    pub fn later_links(self) -> impl Iterator<Item = Self> {
+        let outer = |&node: &Self| node.parent().filter(|it| it.chain().nth(1) == Some(node));
+        std::iter::successors(outer(&self), outer)
+    }
+
     /// The last link of the chain that this node is part of.
     pub fn chain_end(self) -> Self {
-        let outer = |&node: &Self| node.parent().filter(|it| it.chain().nth(1) == Some(node));
-        (std::iter::successors(Some(self), outer).last()).unwrap_or(self)
+        self.later_links().last().unwrap_or(self)
     }
 
     /// The root of the tree that holds this node.
@@ -277,6 +282,17 @@ impl<'a> Node<'a> {
     pub fn function_parameter(self) -> Option<Self> {
         self.binder()
             .filter(|it| it.kind() == Kind::Parameter && it.parent() == Some(it.root()))
+    }
+
+    /// The value of the assignment whose whole target this is.
+    pub fn assigned_value(self) -> Option<Self> {
+        let assignment = self.parent().filter(|it| it.kind() == Kind::Assign)?;
+        assignment.child(1).filter(|it| *it != self)
+    }
+
+    /// Whether this parameter is the object that its function is called on.
+    pub fn is_receiver_parameter(self) -> bool {
+        self.position() == 0 && self.function().is_some_and(|it| it.has_receiver)
     }
 
     pub fn is_target(self) -> bool {

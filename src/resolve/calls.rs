@@ -18,6 +18,16 @@ pub struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
+    /// The function as it is called on an object, if it takes one.
+    pub(super) fn method(root: Node<'a>) -> Self {
+        let takes_object = root.function().is_some_and(|it| it.has_receiver);
+        Self { root, takes_object }
+    }
+
+    pub fn has_body(self) -> bool {
+        (self.root.function()).is_some_and(|it| it.role != FunctionRole::Abstract)
+    }
+
     /// The `Parameter` that a receiver or argument of the call fills.
     pub fn parameter(self, argument: Node<'a>) -> Option<Node<'a>> {
         let call = argument.parent()?;
@@ -38,6 +48,7 @@ impl<'a> Target<'a> {
         (call.children()).find(|&it| self.parameter(it) == Some(parameter))
     }
 
+    /// Whether the call has a number of arguments that the function takes.
     pub(super) fn accepts(self, call: Node<'a>) -> bool {
         if !call.is_call() {
             return true;
@@ -115,13 +126,8 @@ impl<'a> Program<'a> {
             }
             found.push(target);
         }
-        let has_body = |it: &Target| {
-            it.root
-                .function()
-                .is_some_and(|it| it.role != FunctionRole::Abstract)
-        };
-        if found.iter().any(has_body) {
-            found.retain(has_body);
+        if found.iter().any(|it| it.has_body()) {
+            found.retain(|it| it.has_body());
         }
         found
     }
@@ -179,7 +185,7 @@ impl<'a> Program<'a> {
     pub fn overrides(&self, root: Node<'a>) -> Rc<[Node<'a>]> {
         let hierarchy = &self.index.hierarchy;
         self.overrides.get(root, || {
-            self.same_name_methods(root, |owner| hierarchy.offspring(owner))
+            self.same_name_methods(root, |owner| hierarchy.with_subtypes(owner))
                 .into()
         })
     }
@@ -187,7 +193,7 @@ impl<'a> Program<'a> {
     /// The methods of supertypes that this one replaces.
     pub fn overridden(&self, root: Node<'a>) -> Vec<Node<'a>> {
         let hierarchy = &self.index.hierarchy;
-        self.same_name_methods(root, |owner| hierarchy.lineage(owner))
+        self.same_name_methods(root, |owner| hierarchy.with_supertypes(owner))
     }
 
     fn same_name_methods(
@@ -217,7 +223,7 @@ impl<'a> Program<'a> {
     /// A type's methods of this name, or else those of the nearest supertype that has any.
     pub(super) fn methods_of(&self, holder: TypeRef<'a>, name: &'a str) -> &[Node<'a>] {
         let hierarchy = &self.index.hierarchy;
-        (hierarchy.lineage(holder).into_iter())
+        (hierarchy.with_supertypes(holder).into_iter())
             .find_map(|it| hierarchy.methods.get(&(it, name)))
             .map_or(&[], Vec::as_slice)
     }
@@ -245,9 +251,15 @@ impl<'a> Program<'a> {
                 }
                 Meaning::Type(constructed) if call.is_call() => {
                     let hierarchy = &self.index.hierarchy;
-                    let mut lineage = hierarchy.lineage(*constructed).into_iter();
+                    let mut lineage = hierarchy.with_supertypes(*constructed).into_iter();
                     let constructors = lineage.find_map(|it| hierarchy.constructors.get(&it));
-                    found.extend(constructors.into_iter().flatten().copied().map(method));
+                    found.extend(
+                        constructors
+                            .into_iter()
+                            .flatten()
+                            .copied()
+                            .map(Target::method),
+                    );
                 }
                 _ => {}
             }
@@ -259,14 +271,14 @@ impl<'a> Program<'a> {
         let inferred = self.type_of(receiver);
         let declared_by = |holder| -> Vec<Target> {
             let methods = self.methods_of(holder, call.name()).iter();
-            methods.copied().map(method).collect()
+            methods.copied().map(Target::method).collect()
         };
         if let Some(Meaning::Type(holder)) = inferred.head()
             && let found @ [_, ..] = &declared_by(*holder)[..]
         {
             return found.to_vec();
         }
-        if self.knows(Fact::CommonMethods, call) || self.has_method_model(call, &inferred) {
+        if self.knows(Fact::CommonMethods, call) || self.method_model(call, &inferred).is_some() {
             return Vec::new();
         }
         let mut inside = inferred.project_types().map(declared_by);
@@ -277,7 +289,8 @@ impl<'a> Program<'a> {
         self.same_name_candidates(call, is_foreign || self.is_foreign_part(receiver))
     }
 
-    /// A getter of a library's type that holds none of the project's gives a library's type too.
+    /// Whether the value is got from a library's type, as `message.getBody()` is, and so is a
+    /// library's too. That does not hold if the type has one of the project's as an argument.
     fn is_foreign_part(&self, value: Node<'a>) -> bool {
         let is_getter = |it: &Node<'a>| {
             let property = it
@@ -307,7 +320,7 @@ impl<'a> Program<'a> {
             self.owner_of(root)
                 .is_some_and(|it| it.item.shape == Shape::Concrete)
         };
-        let mut found: Vec<Target> = (all.into_iter().flatten().copied().map(method))
+        let mut found: Vec<Target> = (all.into_iter().flatten().copied().map(Target::method))
             .filter(|it| it.takes_object && it.accepts(call))
             .filter(|it| !(receiver_is_foreign && is_concrete(it.root)))
             .collect();
@@ -336,9 +349,4 @@ fn may_call(node: Node) -> bool {
         node.kind(),
         Kind::Call | Kind::Method | Kind::Path | Kind::Field
     ) && !(node.file.language.is_jvm() && node.parent().is_some_and(is_annotation))
-}
-
-fn method(root: Node) -> Target {
-    let takes_object = root.function().is_some_and(|it| it.has_receiver);
-    Target { root, takes_object }
 }

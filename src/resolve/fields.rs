@@ -116,8 +116,8 @@ impl<'a> Program<'a> {
     pub fn is_used(&self, holder: TypeRef<'a>) -> bool {
         let name = holder.item.name.as_str();
         let elsewhere = |node: &Node<'a>| self.owner_of(node.root()) != Some(holder);
-        let files = self.files.iter().filter(|it| it.realm == holder.file.realm);
-        files.into_iter().any(|file| {
+        let mut files = self.files.iter().filter(|it| it.realm == holder.file.realm);
+        files.any(|file| {
             let names_it = |path: &str| path.split('.').any(|segment| segment == name);
             file.names().iter().any(|it| names_it(it))
                 && file
@@ -140,13 +140,9 @@ impl<'a> Program<'a> {
 
     /// The values that are given to that field or global, by an assignment or a construction.
     pub fn values_of_place(&self, place: Node<'a>) -> Rc<[Node<'a>]> {
-        let assigned = |target: Node<'a>| {
-            let assignment = target.parent().filter(|it| it.kind() == Kind::Assign)?;
-            assignment.child(1).filter(|it| *it != target)
-        };
         if let Some(global) = self.global(place) {
             return (self.global_uses(global).into_iter())
-                .filter_map(assigned)
+                .filter_map(Node::assigned_value)
                 .collect();
         }
         let (name, holders) = (last_segment(place.name()), self.field_holders(place));
@@ -159,7 +155,7 @@ impl<'a> Program<'a> {
                 let mentions = self.mentions(realm, name);
                 let written = mentions.iter().filter_map(|&it| match it.kind() {
                     Kind::Named if !it.is_target() => Some((it, it.child(0)?)),
-                    Kind::Field | Kind::Path => Some((it, assigned(it)?)),
+                    Kind::Field | Kind::Path => Some((it, it.assigned_value()?)),
                     _ => None,
                 });
                 grouped(written.flat_map(|(place, value)| self.with_holders(place, value)))

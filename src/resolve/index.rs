@@ -178,17 +178,18 @@ impl<'a> Hierarchy<'a> {
     }
 
     /// The type and all that it extends, nearest first.
-    pub fn lineage(&self, start: TypeRef<'a>) -> Vec<TypeRef<'a>> {
-        closure(&self.supertypes, start)
+    pub fn with_supertypes(&self, start: TypeRef<'a>) -> Vec<TypeRef<'a>> {
+        reached(&self.supertypes, start)
     }
 
     /// The type and all that extend it, nearest first.
-    pub fn offspring(&self, start: TypeRef<'a>) -> Vec<TypeRef<'a>> {
-        closure(&self.subtypes, start)
+    pub fn with_subtypes(&self, start: TypeRef<'a>) -> Vec<TypeRef<'a>> {
+        reached(&self.subtypes, start)
     }
 }
 
-fn closure<'a>(
+/// `start` and all that the edges lead to from it, nearest first.
+fn reached<'a>(
     edges: &FxHashMap<TypeRef<'a>, Vec<TypeRef<'a>>>,
     start: TypeRef<'a>,
 ) -> Vec<TypeRef<'a>> {

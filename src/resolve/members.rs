@@ -1,6 +1,7 @@
 //! A type's methods and subtypes, and the places that name it.
 
-use super::{Meaning, Program, TypeRef};
+use super::{Meaning, Program, Target, TypeRef};
+use crate::catalog::Fact;
 use crate::ir::{Kind, Node, last_segment};
 
 impl<'a> Program<'a> {
@@ -12,12 +13,12 @@ impl<'a> Program<'a> {
 
     /// The types that extend it, directly or not.
     pub fn subtypes(&self, holder: TypeRef<'a>) -> Vec<TypeRef<'a>> {
-        self.index.hierarchy.offspring(holder).split_off(1)
+        self.index.hierarchy.with_subtypes(holder).split_off(1)
     }
 
     /// The type and the project's types that it extends.
     pub fn with_supertypes(&self, holder: TypeRef<'a>) -> Vec<TypeRef<'a>> {
-        self.index.hierarchy.lineage(holder)
+        self.index.hierarchy.with_supertypes(holder)
     }
 
     /// The nodes that construct a type or pass it by name.
@@ -39,7 +40,7 @@ impl<'a> Program<'a> {
         let Some(receiver) = call.receiver() else {
             return false;
         };
-        !self.knows(crate::catalog::Fact::CommonMethods, call)
+        !self.knows(Fact::CommonMethods, call)
             && self.targets(call).is_empty()
             && self.meaning(call).is_empty()
             && self.role(call).is_none()
@@ -57,8 +58,7 @@ impl<'a> Program<'a> {
         let Some(function) = root.function().filter(|it| it.has_receiver) else {
             return Vec::new();
         };
-        let takes_object = true;
-        let target = super::Target { root, takes_object };
+        let target = Target::method(root);
         let mentions = self.mentions(root.file.realm, &function.name);
         (mentions.iter().copied())
             .filter(|&it| it.kind() == Kind::Method && target.accepts(it) && self.is_unlinked(it))

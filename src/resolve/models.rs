@@ -112,7 +112,8 @@ impl<'a> Program<'a> {
                     .find(applies)
                     .map(|model| (path == node.name(), model))
             });
-        // Each wildcard import offers a path, before the bare one. A conversion's path fits any.
+        // Each wildcard import offers a path, and those win over the bare name. Among them a
+        // conversion comes last, since its short path matches under any import.
         Some(
             found
                 .min_by_key(|(is_bare, model)| (*is_bare, model.role == Role::Convert))?
@@ -161,11 +162,11 @@ impl<'a> Program<'a> {
         !list.is_empty() && self.listed_in_file.get((file.id, list.as_ptr()), search)
     }
 
-    pub(super) fn has_method_model(&self, call: Node<'a>, receiver: &Inferred<'a>) -> bool {
-        self.method_model(call, receiver).is_some()
-    }
-
-    fn method_model(&self, call: Node<'a>, receiver: &Inferred<'a>) -> Option<&'a Model> {
+    pub(super) fn method_model(
+        &self,
+        call: Node<'a>,
+        receiver: &Inferred<'a>,
+    ) -> Option<&'a Model> {
         let name = call.name();
         let models = || {
             let named = self.catalog.models_named(call.file.language, name);

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use super::{GlobalRef, Program, TypeRef};
 use crate::catalog::Fact;
-use crate::ir::{File, Import, Kind, Node, ScopeId, Shape};
+use crate::ir::{File, FunctionRole, Import, Kind, Node, ScopeId, Shape};
+use crate::limits;
 
 #[derive(Clone, PartialEq)]
 pub enum Meaning<'a> {
@@ -17,6 +18,22 @@ pub enum Meaning<'a> {
     Module(&'a str),
     /// The full name of something outside the project, as far as imports tell it.
     External(String),
+}
+
+impl<'a> Meaning<'a> {
+    pub fn as_type(&self) -> Option<TypeRef<'a>> {
+        match self {
+            Self::Type(found) => Some(*found),
+            _ => None,
+        }
+    }
+
+    pub fn as_external(&self) -> Option<&str> {
+        match self {
+            Self::External(path) => Some(path),
+            _ => None,
+        }
+    }
 }
 
 impl<'a> Program<'a> {
@@ -40,13 +57,14 @@ impl<'a> Program<'a> {
         })
     }
 
+    /// What a bare name means as a member of the class around it, in languages that need no `this`.
     fn implicit_member(&self, node: Node<'a>) -> Option<Rc<[Meaning<'a>]>> {
         if !node.file.language.has_implicit_receiver() {
             return None;
         }
         let owner = Meaning::Type(self.owner_of(node.root())?);
         let mut found = self.members(node.file.realm, &[owner], node.name());
-        let is_constructor = |it: &Meaning| matches!(it, Meaning::Function(root) if root.function().is_some_and(|it| it.role == crate::ir::FunctionRole::Constructor));
+        let is_constructor = |it: &Meaning| matches!(it, Meaning::Function(root) if root.function().is_some_and(|it| it.role == FunctionRole::Constructor));
         found.retain(|it| !is_constructor(it));
         (!found.is_empty()).then(|| found.into())
     }
@@ -58,12 +76,13 @@ impl<'a> Program<'a> {
 
     /// The project's type that a path names, looking through aliases.
     pub fn type_at(&self, file: &'a File, scope: ScopeId, path: &'a str) -> Option<TypeRef<'a>> {
-        let meanings = self.lookup(file, scope, path);
-        let meanings = meanings.iter().flat_map(|it| self.unaliased(it.clone()));
-        meanings.into_iter().find_map(|it| match it {
-            Meaning::Type(found) => Some(found),
-            _ => None,
-        })
+        self.type_among(&self.lookup(file, scope, path))
+    }
+
+    /// The first of the meanings that is a type of the project, looking through aliases.
+    pub(super) fn type_among(&self, meanings: &[Meaning<'a>]) -> Option<TypeRef<'a>> {
+        let types = meanings.iter().filter(|it| it.as_type().is_some());
+        (types.flat_map(|it| self.unaliased(it.clone()))).find_map(|it| it.as_type())
     }
 
     pub(super) fn lookup(
@@ -241,15 +260,15 @@ impl<'a> Program<'a> {
                 found = self.by_name_alone(file.realm, &import.path);
             }
             if found.is_empty() {
-                // The name is taken, by something that no library's model must be applied to.
+                // The import still hides other meanings. The `?` keeps every model from matching it.
                 found.push(Meaning::External(format!("{}?", import.path)));
             }
             found.into()
         })
     }
 
-    /// What the scope or one around it declares or imports by name, as the start of an import.
-    /// Globs are left out because their own paths are found through here.
+    /// What the first segment of a relative import means: something that the scope, or one around
+    /// it, declares or imports by name. Globs are not searched, since resolving them calls this.
     fn named_nearby(
         &self,
         file: &'a File,
@@ -331,7 +350,7 @@ impl<'a> Program<'a> {
     /// What a type alias stands for; anything else as it is.
     pub(super) fn unaliased(&self, meaning: Meaning<'a>) -> Vec<Meaning<'a>> {
         let mut current = vec![meaning];
-        for _ in 0..crate::limits::ALIAS_DEPTH {
+        for _ in 0..limits::ALIAS_DEPTH {
             let [Meaning::Type(alias)] = current[..] else {
                 break;
             };

@@ -1,4 +1,7 @@
 //! The additive roles that a call, a variable or a function plays.
+//!
+//! A call has at most one model that says what it does to a value. Besides that it may play any
+//! number of *parts* in a job, such as reading its input or registering a callback.
 
 use std::rc::Rc;
 
@@ -153,7 +156,7 @@ impl<'a> Program<'a> {
 
     /// The full names of the libraries' types that a type extends, directly or not.
     pub fn library_supertypes(&self, holder: TypeRef<'a>) -> Vec<String> {
-        let lineage = self.index.hierarchy.lineage(holder).into_iter();
+        let lineage = self.index.hierarchy.with_supertypes(holder).into_iter();
         let of_one = |it: TypeRef<'a>| {
             let written = it.item.supertypes.iter();
             written.flat_map(move |path| self.external_paths(it.file, it.item.scope, path))
@@ -163,11 +166,8 @@ impl<'a> Program<'a> {
 
     fn external_paths(&self, file: &'a File, scope: ScopeId, path: &'a str) -> Vec<String> {
         let meanings = self.lookup(file, scope, path);
-        let paths = meanings.iter().filter_map(|it| match it {
-            Meaning::External(path) => Some(path.clone()),
-            _ => None,
-        });
-        paths.collect()
+        let paths = meanings.iter().filter_map(Meaning::as_external);
+        paths.map(str::to_owned).collect()
     }
 
     /// Whether a value's type is a handle's, or is known only as the result of a call that makes one.

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::memo::provisional;
 use super::{Meaning, Program, TypeRef};
 use crate::catalog::{Fact, Role};
-use crate::ir::{File, FunctionRole, Kind, Node, ScopeId, Shape};
+use crate::ir::{File, FunctionRole, Kind, Node, ScopeId, Shape, last_segment};
 use crate::limits;
 
 #[derive(Clone, Default)]
@@ -31,19 +31,14 @@ impl<'a> Inferred<'a> {
     }
 
     pub fn project_types(&self) -> impl Iterator<Item = TypeRef<'a>> {
-        self.mentions.iter().filter_map(|it| match it {
-            Meaning::Type(found) => Some(*found),
-            _ => None,
-        })
+        self.mentions.iter().filter_map(Meaning::as_type)
     }
 
     pub fn external_types(&self) -> impl Iterator<Item = &str> {
-        self.mentions.iter().filter_map(|it| match it {
-            Meaning::External(path) => Some(path.as_str()),
-            _ => None,
-        })
+        self.mentions.iter().filter_map(Meaning::as_external)
     }
 
+    /// The type of something that holds this value, or is made from it.
     fn loosened(&self) -> Self {
         Self {
             mentions: self.mentions.clone(),
@@ -51,6 +46,7 @@ impl<'a> Inferred<'a> {
         }
     }
 
+    /// The type of an element: `T` for a library's `Vec<T>` or `HashMap<String, T>`.
     fn element(&self) -> Self {
         match (self.head(), &self.mentions[..]) {
             (Some(Meaning::External(_)), [_, only] | [_, Meaning::External(_), only]) => {
@@ -94,6 +90,7 @@ impl<'a> Program<'a> {
         (nodes.map(|it| self.type_of(it))).find(|it| !it.mentions.is_empty())
     }
 
+    /// What a written type means in a scope. Wrappers such as `Option` and `Arc` are left out.
     pub fn written(
         &self,
         file: &'a File,
@@ -162,7 +159,7 @@ impl<'a> Program<'a> {
 
     fn field_type(&self, node: Node<'a>) -> Option<Rc<Inferred<'a>>> {
         let holder = *self.field_holders(node).first()?;
-        let name = crate::ir::last_segment(node.name());
+        let name = last_segment(node.name());
         let field = holder.item.fields.iter().find(|it| it.name == name)?;
         self.written(holder.file, holder.item.scope, &field.declared)
             .or_else(|| self.assigned_type(holder.file, name))
@@ -171,11 +168,8 @@ impl<'a> Program<'a> {
     /// The type of what a file assigns to a field or global that declares none.
     fn assigned_type(&self, file: &'a File, name: &'a str) -> Option<Rc<Inferred<'a>>> {
         let mentions = self.mentions(file.realm, name);
-        let values = (mentions.iter().filter(|it| it.file.id == file.id)).filter_map(|&target| {
-            let assignment = target.parent().filter(|it| it.kind() == Kind::Assign)?;
-            assignment.child(1).filter(|value| *value != target)
-        });
-        self.first_known(values)
+        let own = mentions.iter().filter(|it| it.file.id == file.id);
+        self.first_known(own.filter_map(|it| it.assigned_value()))
     }
 
     fn named_type(&self, node: Node<'a>) -> Option<Rc<Inferred<'a>>> {
@@ -194,13 +188,7 @@ impl<'a> Program<'a> {
 
     /// The project's type that a `Call`, `Method` or `Record` constructs or takes apart.
     pub fn constructed_type(&self, node: Node<'a>) -> Option<TypeRef<'a>> {
-        let meanings = self.meaning(node);
-        let types = meanings.iter().filter(|it| matches!(it, Meaning::Type(_)));
-        let mut meanings = types.flat_map(|it| self.unaliased(it.clone()));
-        meanings.find_map(|it| match it {
-            Meaning::Type(found) => Some(found),
-            _ => None,
-        })
+        self.type_among(&self.meaning(node))
     }
 
     fn result_type(&self, call: Node<'a>) -> Option<Rc<Inferred<'a>>> {
