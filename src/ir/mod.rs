@@ -345,6 +345,24 @@ pub struct Function {
     pub root: NodeId,
 }
 
+impl Function {
+    /// A private function outside any type. [`Builder::function`] gives it its root.
+    pub fn new(name: String, role: FunctionRole, scope: ScopeId) -> Self {
+        Self {
+            name,
+            home: scope,
+            scope,
+            role,
+            owner: None,
+            implements: None,
+            has_receiver: false,
+            is_public: false,
+            returns: Declared::new(),
+            root: NodeId(0),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FunctionRole {
     Plain,

@@ -64,18 +64,8 @@ pub fn lower(language: Language, text: &str, origin: &Origin) -> Lowered {
 /// Adds the function that holds a file's code outside any other.
 fn top_level(builder: &mut Builder, whole: Span, statements: &[NodeId]) {
     let body = builder.node(Kind::Statements, whole, statements);
-    let function = Function {
-        name: String::new(),
-        home: Builder::TOP,
-        scope: Builder::TOP,
-        role: FunctionRole::TopLevel,
-        owner: None,
-        implements: None,
-        has_receiver: false,
-        is_public: true,
-        returns: Vec::new(),
-        root: body,
-    };
+    let mut function = Function::new(String::new(), FunctionRole::TopLevel, Builder::TOP);
+    function.is_public = true;
     builder.function(function, whole, &[body]);
 }
 

@@ -1,5 +1,10 @@
 //! What several front ends ask of a string's content.
 
+/// What stands between the double quotes around a text, if it has them.
+pub fn inside_quotes(text: &str) -> Option<&str> {
+    text.strip_prefix('"')?.strip_suffix('"')
+}
+
 /// Turns each pair of escaped quotes into plain ones: `\"a\"` becomes ` "a" `, and SQL's `''a''`
 /// becomes ` 'a' `. The spaces keep every offset as it was.
 pub fn with_plain_quotes(text: &str, escaped: &str) -> String {

@@ -26,7 +26,7 @@ impl<'t> Lowerer<'t> {
         });
     }
 
-    /// `new Base(arguments) { body }`. One that only supplies a method is a lambda spelled long.
+    /// `new Base(arguments) { body }`. If the body is one method, it is lowered as a lambda.
     pub(super) fn anonymous_class(
         &mut self,
         at: Syntax<'t>,
@@ -35,8 +35,8 @@ impl<'t> Lowerer<'t> {
         body: Syntax<'t>,
     ) -> NodeId {
         let members = members_of(Some(body));
-        let mut telling = members.iter().filter(|it| !is_serial_version(**it));
-        match (telling.next(), telling.next()) {
+        let mut others = members.iter().filter(|it| !is_serial_version(**it));
+        match (others.next(), others.next()) {
             (None, _) => return self.named(Kind::Call, &base, at, arguments),
             (Some(&method), None)
                 if method.rule() == Rule::MethodDeclaration && arguments.is_empty() =>
@@ -45,12 +45,7 @@ impl<'t> Lowerer<'t> {
             }
             _ => {}
         }
-        let name = self.anonymous_name(&base);
-        self.in_class(&name, Shape::Concrete, |this| {
-            this.own_type().supertypes = vec![base];
-            this.members(at, &members);
-        });
-        self.named(Kind::Call, &self.member_path(&name), at, arguments)
+        self.new_subclass(at, base, arguments, |this| this.members(at, &members))
     }
 
     /// Lowers the body of the current class, which `class` declares.
@@ -72,9 +67,7 @@ impl<'t> Lowerer<'t> {
             }
         }
         if !of_class.is_empty() {
-            let mut signature = Signature::new("static", FunctionRole::TopLevel);
-            signature.has_receiver = false;
-            self.function(signature, class, |this| {
+            self.function(Signature::of_static_code(), class, |this| {
                 let statements = this.initialisers(&of_class);
                 vec![this.node(Kind::Statements, class, &statements)]
             });

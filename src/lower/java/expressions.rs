@@ -48,10 +48,10 @@ impl<'t> Lowerer<'t> {
             Rule::MethodReference => self.method_reference(at),
             Rule::AssignmentExpression | Rule::UpdateExpression => self.assignment(at),
             Rule::BinaryExpression => match operator(at.word(Part::Operator)) {
-                Some(operator) => self.binary(at, operator, Self::operand),
+                Some(operator) => self.binary(at, operator),
                 None => self.over_parts(Kind::Opaque, at, [Part::Left, Part::Right]),
             },
-            Rule::UnaryExpression => self.unary(at, at.part(Part::Operand), Self::operand),
+            Rule::UnaryExpression => self.unary(at, at.part(Part::Operand)),
             Rule::TernaryExpression => {
                 let parts = [Part::Condition, Part::Consequence, Part::Alternative];
                 self.over_parts(Kind::Branch, at, parts)
@@ -66,14 +66,6 @@ impl<'t> Lowerer<'t> {
             }
             Rule::SwitchExpression => self.switch(at),
             _ => self.block(Kind::Opaque, at, at.children()),
-        }
-    }
-
-    /// A part of `owner` that only broken code lacks.
-    pub(super) fn operand(&mut self, owner: Syntax<'t>, part: Option<Syntax<'t>>) -> NodeId {
-        match part {
-            Some(part) => self.expression(part),
-            None => self.absent(Kind::Opaque, owner),
         }
     }
 

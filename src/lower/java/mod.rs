@@ -11,12 +11,18 @@ use std::sync::LazyLock;
 
 use super::jvm::{self, Grammar, LOOSE_CODE, Rule, Syntax, Tree};
 use super::{Lowered, Origin};
-use crate::ir::{Language, Shape, last_segment};
+use crate::ir::{Language, NodeId, Shape, last_segment};
 
 #[derive(Default)]
 struct Java;
 
 type Lowerer<'t> = jvm::Lowerer<'t, Java>;
+
+impl jvm::Dialect for Java {
+    fn expression<'t>(lowerer: &mut Lowerer<'t>, at: Syntax<'t>) -> NodeId {
+        lowerer.expression(at)
+    }
+}
 
 pub fn lower(text: &str, origin: &Origin) -> Lowered {
     let tree = parse::file(text).unwrap_or_else(|| recovering_tree(text));

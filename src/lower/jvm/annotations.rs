@@ -1,7 +1,7 @@
 //! Annotations, which are lowered as calls that the class makes.
 
-use super::{Lowerer, Part, Syntax};
-use crate::ir::{Annotated, FunctionRole, Kind, NodeId, last_segment};
+use super::{Lowerer, Part, Signature, Syntax};
+use crate::ir::{Annotated, Kind, NodeId, last_segment};
 
 /// These speak only to the compiler.
 const FOR_THE_COMPILER: &[&str] = &[
@@ -69,8 +69,6 @@ impl<'t, L> Lowerer<'t, L> {
             return;
         };
         let body = self.builder.node(Kind::Statements, at, &calls);
-        let mut signature = super::Signature::new("static", FunctionRole::TopLevel);
-        signature.has_receiver = false;
-        self.add_function(signature, at, &[body]);
+        self.add_function(Signature::of_static_code(), at, &[body]);
     }
 }

@@ -43,6 +43,14 @@ impl<'s> Signature<'s> {
             returns: Declared::new(),
         }
     }
+
+    /// That of the code which runs when a class is first used.
+    pub fn of_static_code() -> Self {
+        Self {
+            has_receiver: false,
+            ..Self::new("static", FunctionRole::TopLevel)
+        }
+    }
 }
 
 impl<'t, L> Lowerer<'t, L> {
@@ -74,17 +82,27 @@ impl<'t, L> Lowerer<'t, L> {
     }
 
     /// The path that a class of this name gets when it is declared here.
-    pub fn member_path(&self, name: &str) -> String {
+    fn member_path(&self, name: &str) -> String {
         match self.classes.last() {
             Some(outer) => format!("{}.{name}", outer.path),
             None => name.to_owned(),
         }
     }
 
-    /// A name for a class that has none, which still tells what it extends.
-    pub fn anonymous_name(&self, supertype: &str) -> String {
-        let number = self.builder.file.types.len();
-        format!("{}${number}", last_segment(supertype))
+    /// Declares an anonymous class, which is named after `base`, and returns the call that makes its object.
+    pub fn new_subclass(
+        &mut self,
+        at: Syntax,
+        base: String,
+        arguments: &[NodeId],
+        build: impl FnOnce(&mut Self),
+    ) -> NodeId {
+        let name = format!("{}${}", last_segment(&base), self.builder.file.types.len());
+        self.in_class(&name, Shape::Concrete, |this| {
+            this.own_type().supertypes = vec![base];
+            build(this);
+        });
+        self.named(Kind::Call, &self.member_path(&name), at, arguments)
     }
 
     pub fn class(&mut self) -> &mut Class<'t> {

@@ -1,4 +1,4 @@
-//! What the Java and Scala front ends share: tree-sitter, names, classes and strings.
+//! What the Java and Scala front ends share: a syntax tree, names, classes and strings.
 //!
 //! A file's types are declared in a module of the file's own, which a second scope exports to the
 //! package. So a file's imports stay private to it, and a class is never taken for one of the same
@@ -40,6 +40,11 @@ pub struct Lowerer<'t, L> {
     receiver: Option<VariableId>,
 }
 
+/// What the shared code asks of a language's front end.
+pub trait Dialect: Sized {
+    fn expression<'t>(lowerer: &mut Lowerer<'t, Self>, at: Syntax<'t>) -> NodeId;
+}
+
 /// Hands a tree's root to a language's front end.
 pub fn lower<L: Default>(
     language: Language,
@@ -62,6 +67,16 @@ pub fn lower<L: Default>(
     Lowered {
         file: lowerer.builder.finish(),
         problem: tree.problem,
+    }
+}
+
+impl<'t, L: Dialect> Lowerer<'t, L> {
+    /// A part of `owner` that only broken code lacks.
+    pub fn operand(&mut self, owner: Syntax<'t>, part: Option<Syntax<'t>>) -> NodeId {
+        match part {
+            Some(part) => L::expression(self, part),
+            None => self.absent(Kind::Opaque, owner),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Operators, and sums that turn out to build strings.
 
-use super::{Lowerer, Part, Rule, Syntax};
+use super::{Dialect, Lowerer, Part, Rule, Syntax};
 use crate::ir::{Kind, NodeId, Operator};
 
 /// What a binary operator of either language does, Spark's column operators included.
@@ -18,15 +18,12 @@ pub fn operator(symbol: &str) -> Option<Operator> {
     })
 }
 
-/// How a language lowers an operand that the syntax may lack.
-type Operand<'t, L> = fn(&mut Lowerer<'t, L>, Syntax<'t>, Option<Syntax<'t>>) -> NodeId;
-
-impl<'t, L> Lowerer<'t, L> {
-    pub fn binary(&mut self, at: Syntax<'t>, operator: Operator, lower: Operand<'t, L>) -> NodeId {
+impl<'t, L: Dialect> Lowerer<'t, L> {
+    pub fn binary(&mut self, at: Syntax<'t>, operator: Operator) -> NodeId {
         if operator == Operator::Add {
-            return self.sum(at, lower);
+            return self.sum(at);
         }
-        let operands = [Part::Left, Part::Right].map(|part| lower(self, at, at.part(part)));
+        let operands = [Part::Left, Part::Right].map(|part| self.operand(at, at.part(part)));
         if self.builder.get(operands[1]).kind() != Kind::Nothing {
             return self.node(Kind::Operator(operator), at, &operands);
         }
@@ -39,7 +36,7 @@ impl<'t, L> Lowerer<'t, L> {
     }
 
     /// `a + b + "text" + c` adds up to its first string, and joins from there on.
-    fn sum(&mut self, at: Syntax<'t>, lower: Operand<'t, L>) -> NodeId {
+    fn sum(&mut self, at: Syntax<'t>) -> NodeId {
         let is_sum = |it: &Syntax| it.rule() == at.rule() && it.word(Part::Operator) == "+";
         let mut terms = Vec::new();
         let mut rest = Some(at);
@@ -47,9 +44,9 @@ impl<'t, L> Lowerer<'t, L> {
             terms.push(sum.part(Part::Right));
             rest = sum.part(Part::Left);
         }
-        let mut parts = vec![lower(self, at, rest)];
+        let mut parts = vec![self.operand(at, rest)];
         for term in terms.into_iter().rev() {
-            let term = lower(self, at, term);
+            let term = self.operand(at, term);
             match parts[..] {
                 [total] if !self.is_string(total) && !self.is_string(term) => {
                     parts[0] = self.pair(Kind::Operator(Operator::Add), [total, term]);
@@ -74,17 +71,12 @@ impl<'t, L> Lowerer<'t, L> {
     }
 
     /// `!x`, `-x` and the like. A negative number is one literal.
-    pub fn unary(
-        &mut self,
-        at: Syntax<'t>,
-        operand: Option<Syntax<'t>>,
-        lower: Operand<'t, L>,
-    ) -> NodeId {
+    pub fn unary(&mut self, at: Syntax<'t>, operand: Option<Syntax<'t>>) -> NodeId {
         let numbers = [Rule::DecimalIntegerLiteral, Rule::IntegerLiteral];
         if operand.is_some_and(|it| numbers.contains(&it.rule())) {
             return self.named(Kind::Number, at.text(), at, &[]);
         }
-        let operand = lower(self, at, operand);
+        let operand = self.operand(at, operand);
         let operator = match at.text().starts_with('!') {
             true => Operator::Not,
             false => Operator::Scale,

@@ -1,7 +1,7 @@
-//! A compact copy of tree-sitter's tree, with its kinds and fields as enums.
+//! A compact syntax tree, with the kinds and fields of tree-sitter's grammars as enums.
 //!
-//! One pass of a cursor is far cheaper than asking tree-sitter for each child, and it is the one
-//! place where depth is capped, so that nothing after it can overflow the stack.
+//! Copying tree-sitter's tree in one pass is far cheaper than asking it for each child. Depth is
+//! capped here, so that nothing after it can overflow the stack.
 
 use std::cell::RefCell;
 

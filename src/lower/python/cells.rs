@@ -44,7 +44,7 @@ pub fn of<'a>(text: &'a str, path: &str) -> (Vec<Cell<'a>>, Vec<String>) {
     for cell in cells.unwrap_or_default() {
         let start = cell.span(TextRange::default()).start;
         match cell.without_magic(is_databricks) {
-            Ok(cell) => checked.extend(cell.map(Cell::like_ipython)),
+            Ok(cell) => checked.extend(cell.map(|it| it.without_timing().like_ipython())),
             Err(magic) => problems.push(format!(
                 "line {}: a `%{magic}` cell is not checked",
                 line_at(text, start)
@@ -149,7 +149,7 @@ impl<'a> Cell<'a> {
         let code = self.code.trim_start();
         let start = self.code.len() - code.len();
         let Some(command) = code.strip_prefix('%') else {
-            return Ok(Some(self.without_timing()));
+            return Ok(Some(self));
         };
         let is_cell_magic = command.starts_with('%');
         let name = command[usize::from(is_cell_magic)..]
@@ -163,7 +163,7 @@ impl<'a> Cell<'a> {
         let is_whole = is_cell_magic || is_databricks || !has_arguments;
         let (content, header) = match name {
             "md" | "md-sandbox" => return Ok(None),
-            _ if !is_whole => return Ok(Some(self.without_timing())),
+            _ if !is_whole => return Ok(Some(self)),
             "sql" if !is_cell_magic => (Content::Sql, after_name),
             "sql" | "sparksql" | "bigquery" | "flink_sql" => (Content::Sql, first_line),
             "run" => (Content::Run, after_name),
@@ -181,12 +181,12 @@ impl<'a> Cell<'a> {
             }
             "sh" | "fs" => return Ok(None),
             _ if is_cell_magic => return Ok(None),
-            _ => return Ok(Some(self.without_timing())),
+            _ => return Ok(Some(self)),
         };
         self.content = content;
         let header = start..start + header;
         (self.code.to_mut()).replace_range(header.clone(), &" ".repeat(header.len()));
-        Ok(Some(self.without_timing()))
+        Ok(Some(self))
     }
 
     /// IPython needs no `%` before `pip install`, and runs a cell that is indented as a whole.

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::cells::{Cell, Content};
+use crate::lower::strings::inside_quotes;
 
 #[derive(Deserialize)]
 struct Notebook<'a> {
@@ -63,8 +64,7 @@ pub fn cells(text: &str) -> Result<Vec<Cell<'static>>, String> {
         };
         let mut cell = Cell::empty(content);
         for string in strings.into_iter().map(RawValue::get) {
-            let inside = (string.strip_prefix('"').and_then(|it| it.strip_suffix('"')))
-                .ok_or("a cell's source is not text")?;
+            let inside = inside_quotes(string).ok_or("a cell's source is not text")?;
             decode(
                 inside,
                 inside.as_ptr().addr() - text.as_ptr().addr(),

@@ -157,21 +157,11 @@ impl<'a> Lowerer<'a> {
         }
         self.export(&mut body);
         let body = self.builder.node(Kind::Statements, Span::default(), &body);
-        let function = Function {
-            name: String::new(),
-            home: Builder::TOP,
-            scope: Builder::TOP,
-            role: FunctionRole::TopLevel,
-            owner: None,
-            implements: None,
-            has_receiver: false,
-            is_public: false,
-            returns: Vec::new(),
-            root: body,
-        };
+        let function = Function::new(String::new(), FunctionRole::TopLevel, Builder::TOP);
         self.builder.function(function, Span::default(), &[body]);
     }
 
+    /// Assigns the last value of each of the top-level code's variables to the global of its name.
     fn export(&mut self, body: &mut Vec<NodeId>) {
         let mut first_uses = std::collections::BTreeMap::new();
         for node in self.builder.file.nodes() {

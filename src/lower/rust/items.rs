@@ -6,9 +6,7 @@ use syn::{FnArg, ImplItem, Item, TraitItem};
 
 use super::attributes::{marks, module_path};
 use super::{Lowerer, name};
-use crate::ir::{
-    Builder, Declared, Field, Function, FunctionRole, Global, Kind, NodeId, Shape, Type,
-};
+use crate::ir::{Builder, Field, Function, FunctionRole, Global, Kind, NodeId, Shape, Type};
 
 /// What a function's item says about it besides its signature.
 struct Context<'a> {
@@ -255,16 +253,8 @@ impl Lowerer<'_> {
 
     pub(super) fn bare_function(&self, name: String, role: FunctionRole) -> Function {
         Function {
-            name,
-            home: self.scope,
-            scope: self.scope,
-            role,
             owner: self.owner.clone(),
-            implements: None,
-            has_receiver: false,
-            is_public: false,
-            returns: Declared::new(),
-            root: NodeId(0),
+            ..Function::new(name, role, self.scope)
         }
     }
 

@@ -54,7 +54,7 @@ impl<'t> Lowerer<'t> {
         });
     }
 
-    /// `new Base(arguments) { body }`. One that only supplies a method is a lambda spelled long.
+    /// `new Base(arguments) { body }`. If the body is one method, it is lowered as a lambda.
     pub(super) fn anonymous_class(
         &mut self,
         at: Syntax<'t>,
@@ -73,13 +73,10 @@ impl<'t> Lowerer<'t> {
             }
             _ => {}
         }
-        let name = self.anonymous_name(&base);
-        self.in_class(&name, Shape::Concrete, |this| {
-            this.own_type().supertypes = vec![base];
+        self.new_subclass(at, base, arguments, |this| {
             this.list_members(&members);
             this.class_body(body, &members, false);
-        });
-        self.named(Kind::Call, &self.member_path(&name), at, arguments)
+        })
     }
 
     /// Makes the members known before any body is lowered.

@@ -30,14 +30,6 @@ impl<'t> Lowerer<'t> {
         }
     }
 
-    /// A part of `owner` that only broken code lacks.
-    pub(super) fn operand(&mut self, owner: Syntax<'t>, part: Option<Syntax<'t>>) -> NodeId {
-        match part {
-            Some(part) => self.expression(part),
-            None => self.absent(Kind::Opaque, owner),
-        }
-    }
-
     pub(super) fn expression(&mut self, at: Syntax<'t>) -> NodeId {
         match at.rule() {
             Rule::Identifier | Rule::OperatorIdentifier => self.identifier(at),
@@ -71,7 +63,7 @@ impl<'t> Lowerer<'t> {
             Rule::CallExpression => self.call(at),
             Rule::InstanceExpression => self.instance(at),
             Rule::InfixExpression => self.infix(at),
-            Rule::PrefixExpression => self.unary(at, at.first(), Self::operand),
+            Rule::PrefixExpression => self.unary(at, at.first()),
             Rule::AssignmentExpression => self.assignment(at),
             Rule::LambdaExpression => self.lambda(at, Part::Parameters),
             Rule::ColonArgument if at.part(Part::LambdaStart).is_some() => {
@@ -140,7 +132,7 @@ impl<'t> Lowerer<'t> {
         let (left, right) = (at.part(Part::Left), at.part(Part::Right));
         let is_name = |it: Syntax| it.rule() == Rule::Identifier || it.text().starts_with("this.");
         let kind = match (symbol, operator(symbol)) {
-            (_, Some(operator)) => return self.binary(at, operator, Self::operand),
+            (_, Some(operator)) => return self.binary(at, operator),
             // Adding a number is far more often counting than appending.
             ("+=", _)
                 if right.is_some_and(|it| it.rule() == Rule::IntegerLiteral)

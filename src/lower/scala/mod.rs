@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use super::jvm::{self, Grammar, LOOSE_CODE, Part, Rule, Syntax, is_capitalised};
 use super::{Lowered, Origin};
-use crate::ir::{Builder, Language, Shape, VariableId};
+use crate::ir::{Builder, Language, NodeId, Shape, VariableId};
 pub use selections::tell_calls_from_fields;
 
 #[derive(Default)]
@@ -20,6 +20,12 @@ struct Scala {
 }
 
 type Lowerer<'t> = jvm::Lowerer<'t, Scala>;
+
+impl jvm::Dialect for Scala {
+    fn expression<'t>(lowerer: &mut Lowerer<'t>, at: Syntax<'t>) -> NodeId {
+        lowerer.expression(at)
+    }
+}
 
 pub fn lower(text: &str, origin: &Origin) -> Lowered {
     static GRAMMAR: LazyLock<Grammar> =

@@ -3,6 +3,7 @@
 use super::classes::is_chore_script;
 use super::script::{Script, identifier};
 use crate::limits;
+use crate::lower::strings::inside_quotes;
 
 pub fn translate(text: &str) -> Script {
     let source = Script::of_file(text);
@@ -76,14 +77,13 @@ impl Translator<'_> {
             _ => ("\"".to_owned(), "\""),
         };
         let value = value.trim();
-        let unquoted = value.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
         if words.starts_with("export ") {
             self.script.copy(self.source, &words[.."export ".len()]);
         }
         self.script.assign(name, self.source.start_of(name));
         self.script.add(if is_default { "${_:-" } else { "" });
         self.script.add(&open);
-        self.expand(unquoted.unwrap_or(value));
+        self.expand(inside_quotes(value).unwrap_or(value));
         self.script.add(close);
         self.script.add(if is_default { "}\n" } else { "\n" });
         Some(())

@@ -5,6 +5,7 @@ use super::script::{Script, identifier};
 use crate::ir::keys::{Entry, Form, Keys};
 use crate::ir::last_segment;
 use crate::lower::keys::{self, Format};
+use crate::lower::strings::inside_quotes;
 
 /// A workflow that no schedule starts builds or tests software, and gives nothing.
 pub fn translate(text: &str) -> Option<Script> {
@@ -72,10 +73,7 @@ fn step(script: &mut Script, source: &Script, id: &str) {
 fn handed_on<'l>(line: &'l str, step: &str) -> Option<(String, &'l str)> {
     let (printed, file) = line.trim().strip_prefix("echo ")?.rsplit_once(">>")?;
     let printed = printed.trim();
-    let unquoted = printed
-        .strip_prefix('"')
-        .and_then(|it| it.strip_suffix('"'));
-    let (name, value) = unquoted.unwrap_or(printed).split_once('=')?;
+    let (name, value) = inside_quotes(printed).unwrap_or(printed).split_once('=')?;
     let file = file.split_whitespace().next()?;
     match file.trim_matches(|it: char| !it.is_alphabetic()) {
         "GITHUB_ENV" => Some((name.to_owned(), value)),
