@@ -13,6 +13,7 @@ mod read;
 pub mod roots;
 pub mod scope;
 mod selection;
+mod skipped;
 mod source;
 mod walk;
 
@@ -22,8 +23,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::catalog::Catalog;
-use crate::ir::{File, Language};
-use crate::lower::Origin;
+use crate::ir::{File, FileId, Language};
+use crate::lower::{self, Origin};
 pub use changes::Changes;
 pub use config::Settings;
 pub use live::{Live, Unsaved};
@@ -31,6 +32,7 @@ pub use read::guarded;
 use read::{Candidate, Placement};
 use selection::Targets;
 pub use selection::{JobChoice, Selection};
+pub use skipped::{Incomplete, Skipped};
 pub use source::{Position, Source, read as read_text};
 use walk::{Extent, Found};
 
@@ -64,45 +66,6 @@ struct Survey {
     catalog: Catalog,
     targets: Targets,
     walks: Vec<(PathBuf, Found)>,
-}
-
-pub struct Skipped {
-    pub path: String,
-    pub absolute: PathBuf,
-    pub hosted_path: String,
-    pub reason: String,
-    /// Whether the file is sound, and only too much for the analysis.
-    pub is_out_of_steps: bool,
-}
-
-/// A file that was read, and that the analysis could not finish.
-pub struct Incomplete {
-    pub file: crate::ir::FileId,
-    pub reason: String,
-    pub is_out_of_steps: bool,
-}
-
-impl Incomplete {
-    /// For any other cause than a lack of steps.
-    pub fn broken(file: crate::ir::FileId, reason: &str) -> Self {
-        Self {
-            file,
-            reason: reason.to_owned(),
-            is_out_of_steps: false,
-        }
-    }
-}
-
-impl Skipped {
-    fn of(source: &Source, reason: String) -> Self {
-        Self {
-            path: source.path.clone(),
-            absolute: source.absolute.clone(),
-            hosted_path: source.hosted_path.clone(),
-            reason,
-            is_out_of_steps: false,
-        }
-    }
 }
 
 /// For each of the files found under `root`, its place among the modules and its realm.
@@ -249,36 +212,9 @@ impl Project {
     }
 
     /// Settles what no file could tell by itself, and returns what that replaced.
-    fn link(&mut self) -> (python::Links, crate::lower::Links) {
+    fn link(&mut self) -> (python::Links, lower::Links) {
         self.name_targets(cargo::target_name);
-        (
-            python::link(&mut self.files),
-            crate::lower::link(&mut self.files),
-        )
-    }
-
-    /// Lists the files that the command line names and that are not read. A hook names every staged
-    /// file, so with `--force-exclude` only code is listed.
-    fn skip_named(&mut self, root: &Path, found: &Found, targets: &Targets, here: &Path) {
-        let read = (self.sources.iter().map(|it| &it.absolute))
-            .chain(self.skipped.iter().map(|it| &it.absolute));
-        let read: rustc_hash::FxHashSet<&PathBuf> = read.collect();
-        let named = targets
-            .paths
-            .iter()
-            .filter(|it| it.starts_with(root) && !it.is_dir());
-        for path in Vec::from_iter(named.filter(|it| !read.contains(it))) {
-            let reason = match found.unread.iter().find(|it| it.0 == *path) {
-                Some((_, ending)) => format!("asof cannot read `.{ending}` code"),
-                None if !targets.forced.contains(path) => continue,
-                None if crate::lower::language_of(&path.to_string_lossy()).is_none() => {
-                    "it is in no language that asof reads".into()
-                }
-                None => "it is too large for a configuration, or shows no system that asof knows, no SQL and no command".into(),
-            };
-            let source = self.source_at(path, root, targets, here);
-            self.skip(&source, reason);
-        }
+        (python::link(&mut self.files), lower::link(&mut self.files))
     }
 
     fn configure(
@@ -302,8 +238,7 @@ impl Project {
         let named = target.filter(|it| targets.forced.contains(*it));
         let is_excluded = self.settings.excludes(path, named);
         // A configuration is counted once its content shows it to be a pipeline's.
-        let is_code =
-            || crate::lower::language_of(&path.to_string_lossy()) != Some(Language::Config);
+        let is_code = || lower::language_of(&path.to_string_lossy()) != Some(Language::Config);
         self.excluded += usize::from(is_excluded && target.is_some() && is_code());
         let is_selected = target.is_some() && !is_excluded;
         let mut source = Source::new(relative(path, here), String::new(), is_selected);
@@ -323,13 +258,13 @@ impl Project {
     }
 
     /// Whether only the chosen jobs count in a file. A configuration governs only its own folder.
-    pub fn is_narrowed(&self, file: crate::ir::FileId) -> bool {
+    pub fn is_narrowed(&self, file: FileId) -> bool {
         let path = &self.sources[file.index()].absolute;
         !self.jobs.is_empty() && (!self.are_jobs_configured || self.settings.has_jobs_for(path))
     }
 
     /// The files at or below a path, which starts at the working directory or the project's root.
-    pub fn files_at(&self, path: &str) -> Vec<crate::ir::FileId> {
+    pub fn files_at(&self, path: &str) -> Vec<FileId> {
         let parts = Path::new(path).components();
         let path: PathBuf = parts.filter(|it| it.as_os_str() != ".").collect();
         let is_at = |(file, source): &(&File, &Source)| {
@@ -338,38 +273,6 @@ impl Project {
         };
         let files = self.files.iter().zip(&self.sources);
         files.filter(is_at).map(|it| it.0.id).collect()
-    }
-
-    /// Lists the files as skipped, apart from those that are listed already.
-    pub fn mark_skipped(&mut self, files: impl IntoIterator<Item = Incomplete>) {
-        for incomplete in files {
-            let source = &self.sources[incomplete.file.index()];
-            if source.is_selected && self.skipped.iter().all(|it| it.path != source.path) {
-                self.skipped.push(Skipped {
-                    is_out_of_steps: incomplete.is_out_of_steps,
-                    ..Skipped::of(source, incomplete.reason)
-                });
-            }
-        }
-    }
-
-    fn skip(&mut self, source: &Source, reason: String) {
-        self.skipped
-            .extend(source.is_selected.then(|| Skipped::of(source, reason)));
-    }
-
-    /// `65 files in other languages not read (.go 5, .kt 60)`
-    pub fn unread_summary(&self) -> Option<String> {
-        let files = match self.unread.values().sum() {
-            0 => return None,
-            1 => "1 file in another language".to_owned(),
-            count @ 2usize.. => format!("{count} files in other languages"),
-        };
-        let endings = (self.unread.iter()).map(|(ending, count)| format!(".{ending} {count}"));
-        Some(format!(
-            "{files} not read ({})",
-            Vec::from_iter(endings).join(", ")
-        ))
     }
 
     /// Checking nothing is an error, except for a hook that was handed only excluded files.
@@ -395,9 +298,6 @@ impl Project {
     /// A project of texts that are not on disk, as (path, text), all in one crate.
     #[cfg(test)]
     pub fn in_memory(texts: &[(&str, &str)]) -> Self {
-        use crate::ir::FileId;
-        use crate::lower;
-
         let mut project = Self::default();
         for &(path, text) in texts {
             let language = lower::language_of(path).expect("the path has a known extension");

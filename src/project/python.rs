@@ -81,7 +81,7 @@ struct Tree<'a> {
 
 /// How well a full name explains an import.
 #[derive(Clone, Copy, PartialEq)]
-enum Evidence {
+enum Fit {
     /// A module has the name, as a library could too.
     Name,
     /// The module also has the member that is imported.
@@ -127,13 +127,13 @@ impl<'a> Tree<'a> {
         let holders = self.holders.get(first).into_iter().flatten();
         let candidates = holders.filter_map(|&folder| {
             let full = format!("{folder}.{path}");
-            let evidence = self.evidence(importer, &full, rest.is_empty())?;
+            let fit = self.fit(importer, &full, rest.is_empty())?;
             let shared = shared_segments(own, folder);
             let is_above = shared == folder.split('.').count();
             let is_package = self.modules.contains_key(folder);
             let is_source_root = SOURCE_ROOTS.contains(&last_segment(folder));
             let is_on_path = is_source_root || is_above && !is_package;
-            let is_plausible = is_on_path || is_above || evidence == Evidence::Member;
+            let is_plausible = is_on_path || is_above || fit == Fit::Member;
             let rank = (is_on_path || is_above, shared, is_above, is_on_path);
             is_plausible.then_some((rank, full))
         });
@@ -142,37 +142,33 @@ impl<'a> Tree<'a> {
             // The project's root may itself be the package that its files import from.
             let full = format!("{ROOT}.{rest}");
             let is_inside = self.modules.contains_key(ROOT)
-                && self.evidence(importer, &full, false) == Some(Evidence::Member);
+                && self.fit(importer, &full, false) == Some(Fit::Member);
             is_inside.then_some(full)
         })
     }
 
-    fn evidence(&self, importer: &File, full: &str, is_one_word: bool) -> Option<Evidence> {
+    fn fit(&self, importer: &File, full: &str, is_one_word: bool) -> Option<Fit> {
         let other = |name| self.modules.get(name).filter(|it| it.id != importer.id);
         if let Some(module) = other(full) {
             if is_one_word && self.lacks_what_is_used(importer, module) {
                 return None;
             }
-            return Some(if is_one_word {
-                Evidence::Name
-            } else {
-                Evidence::Member
-            });
+            return Some(if is_one_word { Fit::Name } else { Fit::Member });
         }
         if is_one_word {
             return None;
         }
         if self.entries.contains(full) {
-            return Some(Evidence::Name);
+            return Some(Fit::Name);
         }
         let (module, member) = full.rsplit_once('.')?;
         let file = other(module)?;
         if has_member(file, member) {
-            return Some(Evidence::Member);
+            return Some(Fit::Member);
         }
         let mut imports = file.scopes[0].imports.iter();
         (imports.any(|it| it.name.is_none()) && !is_modelled(last_segment(module)))
-            .then_some(Evidence::Name)
+            .then_some(Fit::Name)
     }
 
     /// Whether a module that is named like a library lacks something that the importer takes from

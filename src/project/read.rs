@@ -44,8 +44,9 @@ pub enum Outcome {
 
 /// What a project does not keep of a [`Read`].
 pub enum Remainder {
-    /// The project has its file and its source. This is why part of it is missing, if any is.
+    /// The project took the file and its source. The text says why part of the file is missing.
     Taken(Placement, Option<String>),
+    /// The project took nothing.
     Whole(Box<Read>),
 }
 

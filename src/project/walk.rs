@@ -35,7 +35,7 @@ pub struct SourceFile {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Standing {
+enum Inclusion {
     Included,
     /// Counted, but not read.
     LeftOut,
@@ -45,7 +45,7 @@ enum Standing {
 
 /// What holds for everything in one folder.
 struct Folder {
-    standing: Standing,
+    inclusion: Inclusion,
     rules: Gitignore,
     /// The depth of the outermost folder whose `.gitignore` applies here.
     first_rules: usize,
@@ -74,7 +74,7 @@ pub fn walk(root: &Path, forced: &BTreeSet<PathBuf>, extent: &Extent) -> Found {
             Ok(entry) => entry,
             Err(error) => {
                 let folder = folders.get(error.depth()).or(folders.last());
-                if folder.is_none_or(|it| it.standing == Standing::Included) {
+                if folder.is_none_or(|it| it.inclusion == Inclusion::Included) {
                     let reason = error.io_error().map(ToString::to_string);
                     let reason = reason.unwrap_or_else(|| error.to_string());
                     let path = error.path().unwrap_or(root);
@@ -92,7 +92,7 @@ pub fn walk(root: &Path, forced: &BTreeSet<PathBuf>, extent: &Extent) -> Found {
         }
         let folder = enter(&folders, path, forced.contains(path));
         let is_ignored =
-            folder.standing == Standing::Ignored && !forced.iter().any(|it| it.starts_with(path));
+            folder.inclusion == Inclusion::Ignored && !forced.iter().any(|it| it.starts_with(path));
         if is_ignored || extent.is_shallow && entry.depth() > 0 {
             entries.skip_current_dir();
         }
@@ -124,12 +124,12 @@ impl Found {
         };
         if roots::manifest_names().any(|it| it == name) {
             self.manifests.push(path.into());
-            if around.standing == Standing::Included {
+            if around.inclusion == Inclusion::Included {
                 self.configurations.push(path.into());
             }
         }
         let is_named = forced.contains(path);
-        let is_wanted = || is_named || standing(folders, path, false) == Standing::Included;
+        let is_wanted = || is_named || inclusion(folders, path, false) == Inclusion::Included;
         let mut spelled = path.to_string_lossy();
         if !name.contains('.') && language_of(&spelled).is_none() && is_wanted() {
             spelled = format!("{spelled}.{}", ending_of_script(path).unwrap_or_default()).into();
@@ -147,9 +147,9 @@ impl Found {
         if language == Language::Config && (!is_wanted() || name.starts_with('.') || is_large()) {
             return;
         }
-        match standing(folders, path, false) {
-            Standing::Ignored if !is_named => {}
-            Standing::LeftOut if !is_named => self.left_out.push(path.into()),
+        match inclusion(folders, path, false) {
+            Inclusion::Ignored if !is_named => {}
+            Inclusion::LeftOut if !is_named => self.left_out.push(path.into()),
             _ => {
                 self.sources.push(SourceFile {
                     is_forced: is_named || around.wants_tests,
@@ -170,15 +170,19 @@ fn ending_of_script(path: &Path) -> Option<&'static str> {
 }
 
 fn enter(folders: &[Folder], path: &Path, is_forced: bool) -> Folder {
-    let usual = standing(folders, path, true);
+    let usual = inclusion(folders, path, true);
     let around = folders.last();
-    let is_test_folder = usual == Standing::LeftOut && scope::is_left_out_folder(path);
+    let is_test_folder = usual == Inclusion::LeftOut && scope::is_left_out_folder(path);
     Folder {
-        standing: if is_forced { Standing::Included } else { usual },
+        inclusion: if is_forced {
+            Inclusion::Included
+        } else {
+            usual
+        },
         rules: rules_in(path),
         // The rule that ignores a named folder, such as `*`, would also ignore all that it holds.
         first_rules: match around {
-            Some(around) if !is_forced || usual != Standing::Ignored => around.first_rules,
+            Some(around) if !is_forced || usual != Inclusion::Ignored => around.first_rules,
             _ => folders.len(),
         },
         is_jvm_package: around
@@ -199,24 +203,24 @@ fn rules_in(folder: &Path) -> Gitignore {
     builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
-fn standing(folders: &[Folder], path: &Path, is_folder: bool) -> Standing {
+fn inclusion(folders: &[Folder], path: &Path, is_folder: bool) -> Inclusion {
     let Some(around) = folders.last() else {
-        return Standing::Included;
+        return Inclusion::Included;
     };
     let applicable = folders[around.first_rules..].iter().rev();
     let mut verdicts = applicable.map(|it| it.rules.matched(path, is_folder));
     if (verdicts.find(|it| !it.is_none())).is_some_and(|it| it.is_ignore()) {
-        return Standing::Ignored;
+        return Inclusion::Ignored;
     }
-    match (around.standing, is_folder) {
-        (standing, _) if around.is_jvm_package => standing,
-        (standing, _) if scope::leads_to_workflow(path) => standing,
-        _ if path.parent().is_some_and(scope::leads_to_workflow) => Standing::Ignored,
-        (_, true) if scope::is_tool_folder(path) => Standing::Ignored,
-        (Standing::Included, true) if scope::is_left_out_folder(path) => Standing::LeftOut,
-        (Standing::Included, false) if !around.wants_tests && scope::is_left_out_file(path) => {
-            Standing::LeftOut
+    match (around.inclusion, is_folder) {
+        (inclusion, _) if around.is_jvm_package => inclusion,
+        (inclusion, _) if scope::leads_to_workflow(path) => inclusion,
+        _ if path.parent().is_some_and(scope::leads_to_workflow) => Inclusion::Ignored,
+        (_, true) if scope::is_tool_folder(path) => Inclusion::Ignored,
+        (Inclusion::Included, true) if scope::is_left_out_folder(path) => Inclusion::LeftOut,
+        (Inclusion::Included, false) if !around.wants_tests && scope::is_left_out_file(path) => {
+            Inclusion::LeftOut
         }
-        (standing, _) => standing,
+        (inclusion, _) => inclusion,
     }
 }

@@ -20,7 +20,7 @@ use crate::ir::FileId;
 pub struct View<'a> {
     pub analysis: &'a Analysis,
     documents: &'a Documents,
-    known: &'a (Uri, PathBuf),
+    first_opened: &'a (Uri, PathBuf),
     files: Vec<OnceCell<(Uri, Lines<'a>)>>,
 }
 
@@ -69,7 +69,7 @@ impl<'a> View<'a> {
     pub fn new(
         analysis: &'a Analysis,
         documents: &'a Documents,
-        known: &'a (Uri, PathBuf),
+        first_opened: &'a (Uri, PathBuf),
     ) -> Self {
         let files = analysis
             .live
@@ -80,7 +80,7 @@ impl<'a> View<'a> {
         Self {
             analysis,
             documents,
-            known,
+            first_opened,
             files: files.collect(),
         }
     }
@@ -129,7 +129,8 @@ impl<'a> View<'a> {
         self.files[file.index()].get_or_init(|| match self.document(file) {
             Some(document) => (document.uri.clone(), Lines::new(&document.text)),
             None => {
-                let uri = uris::beside(&self.known.0, &self.known.1, &source.absolute);
+                let uri =
+                    uris::beside(&self.first_opened.0, &self.first_opened.1, &source.absolute);
                 (uri, Lines::new(&source.text))
             }
         })

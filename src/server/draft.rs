@@ -39,7 +39,7 @@ impl Reaches {
                 let nodes = flow.steps.iter().map(|it| it.node).chain([flow.end]);
                 reach.files.extend(nodes.map(path).cloned());
             }
-            // The entry's own function returns it to no caller, unless that is for lack of callers.
+            // A new call of the entry's own function makes no new entry, unless it is the first call.
             let is_returned =
                 |it: &Node<'a>| *it != flow.entry || program.callers(it.root()).is_empty();
             let helpers = flow.uses().filter(is_returned);
@@ -52,7 +52,7 @@ impl Reaches {
         self.0.len()
     }
 
-    /// Says of a read whether it is in one of the files, went there, or is in a helper that they call.
+    /// A test of whether a read is in an edited file, reaches one, or is in a helper that one calls.
     pub fn concerning<'a>(
         &'a self,
         edited: &'a BTreeSet<PathBuf>,
@@ -71,7 +71,7 @@ impl Reaches {
         }
         move |read| {
             let path = &project.sources[read.file.id.index()].absolute;
-            // A read that is not known was written by another program since.
+            // An unknown read is new: another program has changed its file since the last analysis.
             edited.contains(path)
                 || self
                     .0

@@ -118,16 +118,20 @@ impl Session {
 
     /// Whether the file is open, and its project's report holds for it.
     pub fn has_answers_for(&self, uri: &Uri) -> bool {
-        let document = self.documents.iter().find(|it| it.1.uri == *uri);
-        document.is_some_and(|(path, it)| self.projects[&it.root].has_answers_for(path))
+        self.document(uri)
+            .is_some_and(|(path, it)| self.projects[&it.root].has_answers_for(path))
     }
 
     /// The analysis that holds an open file, and that file in it.
     pub fn view(&self, uri: &Uri) -> Option<(View<'_>, FileId)> {
-        let (path, document) = self.documents.iter().find(|it| it.1.uri == *uri)?;
+        let (path, document) = self.document(uri)?;
         let view = self.projects.get(&document.root)?.view(&self.documents)?;
         let file = view.analysis.live.file_at(path)?;
         Some((view, file))
+    }
+
+    fn document(&self, uri: &Uri) -> Option<(&PathBuf, &Document)> {
+        self.documents.iter().find(|it| it.1.uri == *uri)
     }
 }
 

@@ -19,8 +19,8 @@ pub struct Tracked {
     pub is_stale: bool,
     pub edited: BTreeSet<PathBuf>,
     root: PathBuf,
-    /// A file of it, as the editor spells it and as a resolved path.
-    known: (Uri, PathBuf),
+    /// As the editor spells it and as a resolved path. The URIs of other files are made from it.
+    first_opened: (Uri, PathBuf),
     /// There is none while its settings are at fault.
     analysis: Option<Analysis>,
     /// The last fault that was shown, so that it is not shown at each keystroke.
@@ -34,7 +34,7 @@ impl Tracked {
             is_stale: true,
             edited: BTreeSet::new(),
             root: root.into(),
-            known: (uri.clone(), path.into()),
+            first_opened: (uri.clone(), path.into()),
             analysis: None,
             fault: None,
             published: FxHashMap::default(),
@@ -85,7 +85,11 @@ impl Tracked {
     }
 
     pub fn view<'a>(&'a self, documents: &'a Documents) -> Option<View<'a>> {
-        Some(View::new(self.analysis.as_ref()?, documents, &self.known))
+        Some(View::new(
+            self.analysis.as_ref()?,
+            documents,
+            &self.first_opened,
+        ))
     }
 
     fn show(
