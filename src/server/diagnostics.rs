@@ -52,7 +52,7 @@ pub fn all(view: &View, root: &Path) -> FxHashMap<Uri, Vec<Diagnostic>> {
 fn of_skipped(reason: &str) -> Diagnostic {
     let number = reason
         .strip_prefix("line ")
-        .and_then(|it| it.split(':').next());
+        .and_then(|it| it.split([':', ' ']).next());
     let line = number.and_then(|it| it.parse::<u32>().ok()?.checked_sub(1));
     let start = Position::new(line.unwrap_or(0), 0);
     Diagnostic {
