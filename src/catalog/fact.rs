@@ -14,6 +14,10 @@ pub enum Fact {
     KeepsDefault,
     /// A method that sends its argument through a channel.
     Sends,
+    /// A call that is given a function and then its arguments, as `executor.submit(load, day)` is.
+    Defers,
+    /// A sink that makes a folder, or moves or copies a whole file.
+    MovesFiles,
     /// A method that returns an element of its receiver.
     Elements,
     /// A method so common in libraries that its name alone links it to nothing in the project.
@@ -32,6 +36,8 @@ pub enum Fact {
     Checks,
     /// A subtraction that gives nothing where the result would be negative.
     CheckedDifferences,
+    /// A function that makes a time of a count since the epoch, and fails only when it is out of range.
+    EpochConversions,
     /// A constant for a span of no length.
     ZeroSpans,
     /// The last parameter of a callback, in which an engine passes the record's timestamp.

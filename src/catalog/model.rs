@@ -254,6 +254,8 @@ pub enum Role {
     Job,
     /// A program runs them beside its main work, on a schedule or from a queue of chores.
     Background,
+    /// A scheduler runs them to learn whether to start a job, and a backfill does not.
+    Sensor,
     /// A framework runs them as the program's `main`.
     EntryPoint,
     /// Starts a server.

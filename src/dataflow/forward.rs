@@ -197,6 +197,9 @@ fn into_call<'a>(program: &Program<'a>, point: Point<'a>, call: Node<'a>) -> Vec
             .map(|it| Step::Move(point.written_to(it), Edge::Unpacked));
         return vec![passed.unwrap_or(library)];
     }
+    if let Some(steps) = into_deferred_call(program, point, call) {
+        return steps;
+    }
     if program.model(call).is_some() {
         return vec![library];
     }
@@ -234,6 +237,47 @@ fn into_call<'a>(program: &Program<'a>, point: Point<'a>, call: Node<'a>) -> Vec
         steps.push(library);
     }
     steps
+}
+
+/// `day` in `executor.submit(load, day)`, `partial(load, day=day)` or
+/// `Thread(target=load, args=(day,))` fills a parameter of `load`.
+fn into_deferred_call<'a>(
+    program: &Program<'a>,
+    point: Point<'a>,
+    call: Node<'a>,
+) -> Option<Vec<Step<'a>>> {
+    if !program.knows(Fact::Defers, call) || !program.callees(call).is_empty() {
+        return None;
+    }
+    let value = |it: Node<'a>| {
+        it.child(0)
+            .filter(|_| it.kind() == Kind::Named)
+            .unwrap_or(it)
+    };
+    let (function, callees) = (call.arguments())
+        .filter(|it| !value(*it).is_call() && *it != point.node)
+        .map(|it| (it, program.callees(value(it))))
+        .find(|it| !it.1.is_empty())?;
+    let (node, slot) = (point.node, point.path.outermost());
+    let is_packed = node.is_keyword("args") || node.is_keyword("kwargs");
+    let (inside, wanted) = match node.kind() {
+        _ if is_packed => (point.taken_out(), slot?),
+        Kind::Named => (point, Slot::Key(node.name())),
+        _ => {
+            let position = node.position().checked_sub(function.position() + 1)?;
+            (point, Slot::Position(position))
+        }
+    };
+    let pass = |callee: &Target<'a>| {
+        let mut patterns = callee.root.parameters().filter_map(|it| it.child(0));
+        let pattern = match wanted {
+            Slot::Position(at) => patterns.nth(at + usize::from(callee.takes_object)),
+            Slot::Key(name) | Slot::Field(name) => patterns.find(|it| it.name() == name),
+        };
+        let to = inside.entering(call).written_to(pattern?);
+        Some(Step::Move(to, Edge::Passed(call)))
+    };
+    callees.iter().map(pass).collect()
 }
 
 /// The value is one field of the new `object`.

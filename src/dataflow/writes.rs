@@ -14,7 +14,10 @@ pub fn after_write<'a>(program: &Program<'a>, point: Point<'a>) -> Vec<Step<'a>>
         Kind::Local(_) => variable(program, point),
         Kind::Field | Kind::Path => field_or_global(program, point),
         Kind::Index => {
-            let key = place.child(1).filter(|it| it.kind() == Kind::Text);
+            // In `frame.loc[rows, "day"]` the column comes last.
+            let last = |it: Node<'a>| it.last_child().filter(|_| it.kind() == Kind::Tuple);
+            let key = place.child(1).map(|it| last(it).unwrap_or(it));
+            let key = key.filter(|it| it.kind() == Kind::Text);
             let (stored, edge) = under_key(point, key.map(Node::name));
             Vec::from_iter(
                 place

@@ -4,7 +4,7 @@ use super::time::{self, Reading, Time};
 use super::{Facts, names};
 use crate::catalog::{Fact, Role, Topic, Topics};
 use crate::dataflow::{self, Edge, Point, Step};
-use crate::ir::{FunctionRole, Kind, Node, Operator};
+use crate::ir::{FunctionRole, Kind, Node, Operator, last_segment};
 use crate::limits;
 use crate::resolve::{Program, Target, reads_after, writes_before};
 
@@ -19,6 +19,31 @@ pub enum Preferred {
     Setting,
     /// An optional argument that some caller leaves out.
     Omitted,
+}
+
+/// What is missing when a default is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Replaced {
+    Field,
+    /// A parameter of the function at hand, which some caller fills from data.
+    Parameter,
+    /// Something that may never be missing: an argument that only callers out of sight give, or
+    /// the conversion of a number that fails only far outside the calendar.
+    Unlikely,
+}
+
+pub fn replaced<'a>(program: &Program<'a>, values: &[Node<'a>], is_day: bool) -> Replaced {
+    let cannot_fail = |it: &Node<'a>| {
+        it.chain()
+            .any(|it| program.knows(Fact::EpochConversions, it))
+    };
+    if values.iter().all(cannot_fail) || is_unseen_argument(program, values, is_day) {
+        Replaced::Unlikely
+    } else if is_own_parameter(program, values) {
+        Replaced::Parameter
+    } else {
+        Replaced::Field
+    }
 }
 
 /// What the values are that a time of this kind stands in for.
@@ -146,7 +171,7 @@ fn origin<'a>(facts: &Facts<'_, 'a>, value: Node<'a>) -> Preferred {
 }
 
 /// Whether the values are parameters as they came, and no caller is seen to take one from a record.
-pub fn is_unseen_argument<'a>(program: &Program<'a>, values: &[Node<'a>], is_day: bool) -> bool {
+fn is_unseen_argument<'a>(program: &Program<'a>, values: &[Node<'a>], is_day: bool) -> bool {
     // In `row.get("at", now)` the row is the receiver.
     let is_container = |it: &Node<'a>| {
         it.parent().is_some_and(|call| {
@@ -174,6 +199,21 @@ pub fn is_unseen_argument<'a>(program: &Program<'a>, values: &[Node<'a>], is_day
                 || it.kind() == Kind::Nothing
                 || program.role(*it) == Some(Role::Calendar)
         })
+}
+
+/// Whether one of the values is a parameter of the function at hand, or is converted from one.
+fn is_own_parameter<'a>(program: &Program<'a>, values: &[Node<'a>]) -> bool {
+    let is_parameter = |it: Node<'a>| {
+        let mut writes = writes_before(it).into_iter().chain([it]);
+        writes.any(|it| it.function_parameter().is_some()) && it.name() != "self"
+    };
+    values.iter().any(|&value| {
+        let subject = match value.is_call() && !takes_part(program, value) {
+            true => value.arguments().next(),
+            false => Some(value),
+        };
+        subject.is_some_and(is_parameter)
+    })
 }
 
 /// `row.at`, `row[column]` or `row.getString(column)`.
@@ -229,7 +269,7 @@ fn is_setting<'a>(program: &Program<'a>, node: Node<'a>) -> bool {
     let is_holder = node
         .parent()
         .is_some_and(|it| it.chain().nth(1) == Some(node));
-    let topics = program.topics(crate::ir::last_segment(node.name()));
+    let topics = program.topics(last_segment(node.name()));
     program.role(node) == Some(Role::Setting)
         || matches!(node.kind(), Kind::Field | Kind::Text) && topics.has(Topic::AsOf)
         || is_holder
@@ -335,6 +375,7 @@ pub fn rivals<'a>(
                 .collect()
         }
         Edge::Defaulted => vec![next],
+        Edge::Assigned if is_capped(next) => Vec::new(),
         Edge::Assigned => Vec::from_iter(
             other_writes(next)
                 .into_iter()
@@ -347,6 +388,21 @@ pub fn rivals<'a>(
         }
         _ => Vec::new(),
     }
+}
+
+/// `if at > now: at = now` only replaces a time from the future, which no stored record has.
+fn is_capped(target: Node) -> bool {
+    let mut around = target.ancestors().take(limits::NEAR_ANCESTORS);
+    let branch = around.find(|it| it.kind() == Kind::Branch);
+    let taken = branch.filter(|it| it.child(1).is_some_and(|it| target.is_within(it)));
+    let sides = taken
+        .and_then(|it| it.child(0))
+        .and_then(|test| match test.kind() {
+            Kind::Operator(Operator::Greater) => test.child(0).zip(test.child(1)),
+            Kind::Operator(Operator::Less) => test.child(1).zip(test.child(0)),
+            _ => None,
+        });
+    sides.is_some_and(|(later, limit)| later.is_same_place(target) && limit.kind() != Kind::Number)
 }
 
 /// The expressions that can be a node's value.

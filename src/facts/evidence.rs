@@ -1,6 +1,7 @@
 //! Everything that is known about one end of one clock value, as plain data for the rules.
 
 use super::actions::Action;
+use super::defaults::Replaced;
 use super::guards::Guarded;
 use super::input::{self, Input};
 use super::jobs::{Reach, Standing};
@@ -9,7 +10,7 @@ use super::selections::{self, Kept};
 use super::time::{Decision, Time};
 use super::trace::{Flow, State};
 use super::{Facts, modes, names, tables};
-use crate::catalog::{Level, Lint, Reason, Role, Topic, Topics};
+use crate::catalog::{Fact, Level, Lint, Reason, Role, Topic, Topics};
 use crate::ir::{File, Kind, Node, last_segment};
 use crate::limits;
 use crate::resolve::{Program, TypeRef};
@@ -70,13 +71,13 @@ pub struct Evidence {
     pub is_calendar: bool,
     pub is_day: bool,
     pub stands_in: bool,
-    pub stands_in_for_argument: bool,
+    pub replaced: Replaced,
     pub via_unknown_call: bool,
     pub is_in_record: bool,
     pub is_in_run_type: bool,
     /// Whether it is read in a method of a logging library's formatter or handler.
     pub is_in_logger: bool,
-    /// Whether it lies in a disabled model, or in a folder of test fixtures or of code that no longer runs.
+    /// Whether it lies in a model that dbt leaves idle, or in a folder of test fixtures or of code that no longer runs.
     pub is_retired: bool,
     pub is_in_state_object: bool,
     pub is_loaded: bool,
@@ -94,6 +95,10 @@ pub struct Evidence {
     pub is_in_backup: bool,
     /// Whether it is printed, or handed to a scheduler for another task, and so may be a message.
     pub may_be_message: bool,
+    /// Whether it is given to a scheduler's task, all of whose work it steers.
+    pub steers_task: bool,
+    /// Whether it is given to a call that makes a folder, or moves or copies a whole file.
+    pub moves_file: bool,
     pub holds_handles: bool,
     /// Whether a part of the date, such as the hour, is compared with a constant.
     pub tests_calendar: bool,
@@ -114,10 +119,8 @@ pub struct Evidence {
     pub query: Option<Query>,
     /// Whether the script or migration that it stands in still runs.
     pub script: tables::Standing,
-    /// Whether that statement keeps the rows from the value on, and not only those up to it.
-    pub is_lower_bound: bool,
     pub kept: Kept,
-    /// How far a moment is moved back, or the limit on an age, if that is known.
+    /// How far a moment is moved, or the limit on an age, if that is known.
     pub seconds: Option<f64>,
     /// Whether it is the default for a missing value, as in `coalesce(ended_on, current_date)`.
     pub is_fallback: bool,
@@ -152,7 +155,7 @@ impl Evidence {
             is_calendar: value.is_calendar,
             is_day: value.is_day,
             stands_in: value.stands_in,
-            stands_in_for_argument: value.stands_in_for_argument,
+            replaced: value.replaced,
             via_unknown_call: value.via_unknown_call,
             is_in_record: state.is_in_record(),
             is_in_run_type: value.is_in_run_type,
@@ -167,6 +170,8 @@ impl Evidence {
             is_live_only: false,
             is_in_backup: false,
             may_be_message: false,
+            steers_task: false,
+            moves_file: false,
             holds_handles: value.holds_handles,
             tests_calendar: state.tests_calendar(),
             hops: state.witness.hops,
@@ -179,7 +184,6 @@ impl Evidence {
             is_in_small_project: true,
             query: None,
             script: tables::Standing::Live,
-            is_lower_bound: false,
             kept: Kept::Unknown,
             seconds: None,
             is_fallback: false,
@@ -199,7 +203,7 @@ impl Evidence {
             input: Input::Yes,
             job: facts.jobs.reaching(node).standing,
             script: facts.tables.standing(node),
-            is_retired: names::is_retired(facts.program, node),
+            is_retired: is_retired(facts, node),
             ..Self::new(
                 &State::at_read(node),
                 Role::Fault,
@@ -251,13 +255,13 @@ pub fn complete<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
         .filter(|_| matches!(flow.evidence.end, End::Written | End::Fault(Lint::Stamp)));
     flow.column = model_field.map(|it| it.1).or(flow.column);
     // What a scheduler's task is given steers all of its work, and is no column.
-    let steers_task = flow.evidence.end == End::Written && program.plays(at, Role::Task);
-    flow.column = flow.column.filter(|_| !steers_task);
+    flow.evidence.steers_task = flow.evidence.end == End::Written && program.plays(at, Role::Task);
+    flow.column = flow.column.filter(|_| !flow.evidence.steers_task);
     let column = flow.column;
     let it = &mut flow.evidence;
     it.column = column.map(|it| program.topics(it));
     it.context |= names::around(program, entry) | names::of_function(program, at);
-    it.is_retired = names::is_retired(program, entry);
+    it.is_retired = is_retired(facts, entry);
     it.is_in_logger = names::of_bases(program, entry).has(Topic::LogOutput);
     if !it.is_dated && it.decision.is_none() && it.end == End::Lost {
         return;
@@ -289,6 +293,7 @@ pub fn complete<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
             && facts.jobs.stores_nothing(at);
         it.is_upkeep = names::of_path(program, entry).has(Topic::Upkeep);
     }
+    it.moves_file = it.end == End::Written && program.knows(Fact::MovesFiles, at);
     it.is_fallback = (entry.parent()).is_some_and(|it| program.role(it) == Some(Role::Fallback));
     it.is_made_up = it.decision.is_none() && input::is_made_up(facts, entry);
     it.is_unused_start = it.end == End::Bound
@@ -303,7 +308,7 @@ pub fn complete<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
     it.input = match it.end {
         // What such a call reads, groups or keeps is input by its nature.
         End::Bound | End::Fault(_) | End::Library(_) => Input::Yes,
-        _ if steers_task => Input::Yes,
+        _ if it.steers_task => Input::Yes,
         // A name or a key holds no record, but what is written under it may.
         End::Written | End::Emitted if it.labels.has(Topic::Location) && column.is_none() => {
             it.input.max(input::in_function(facts, at))
@@ -322,7 +327,7 @@ pub fn complete<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
         End::Written if it.is_day && it.job == Standing::Pipeline && it.input == Input::Unknown => {
             input::in_function(facts, at)
         }
-        End::UnknownQuery if it.is_day && it.time == Time::Cutoff => Input::Yes,
+        End::UnknownQuery if it.is_day && it.time == Time::Cutoff || it.is_on_data() => Input::Yes,
         End::UnknownQuery | End::GroupKey => it.input.max(Input::Unknown),
         End::Lost if !it.is_in_record => it.input.max(Input::Unknown),
         _ if it.stands_in
@@ -367,11 +372,17 @@ pub fn complete<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
     }
     flow.evidence.kept = selections::kept(program, flow);
     let it = &flow.evidence;
-    if !it.is_day && it.kept != Kept::Recent && matches!(it.time, Time::Cutoff | Time::Age) {
+    let is_moved =
+        matches!(it.time, Time::Cutoff | Time::Age) || it.time == Time::Deadline && it.is_output();
+    if is_moved && !it.is_day && it.kept != Kept::Recent {
         flow.evidence.seconds = facts.lengths.of_flow(flow).and_then(|it| it.seconds());
     }
     queries::describe(facts, flow, at);
     super::shell::describe(facts, flow, at);
+}
+
+fn is_retired<'a>(facts: &Facts<'_, 'a>, node: Node<'a>) -> bool {
+    facts.jobs.is_idle_model(node.file) || names::is_retired(facts.program, node)
 }
 
 /// Whether a scheduled job's file asks for missed periods to be run, or reads the period of a run.

@@ -129,11 +129,8 @@ pub fn of_choice<'a>(
             .any(|it| kinds.contains(&last_statement(*it).kind()))
     };
     // What follows an early exit runs only if the exit is not taken.
-    let only_exits = acts.iter().all(|it| it.action.is_idle())
-        || does(&acts, Action::Skip)
-        || does(&acts, Action::Leave);
     let breaks = ends_with(&[Kind::Break]);
-    if breaks || only_exits && ends_with(&[Kind::Return, Kind::Continue]) {
+    if breaks || ends_with(&[Kind::Return, Kind::Continue]) {
         let branches = choice
             .ancestors()
             .take_while(|it| !it.is_loop() && it.kind() != Kind::Closure)

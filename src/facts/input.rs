@@ -141,6 +141,10 @@ fn of_parameter<'a>(
     match parameter.parent() == Some(root) {
         true if is_object => Input::Unknown,
         true if facts.jobs.is_input_parameter(parameter) => Input::Yes,
+        // Whatever a function is handed to may call it with anything.
+        true if !is_never_passed && !facts.program.callers(root).iter().all(|it| it.is_call()) => {
+            Input::Unknown
+        }
         _ if !is_never_passed => Input::No,
         // A function that reads its records itself is only told where they are.
         true if is_whole && reads_in_loop(facts, root) => Input::No,

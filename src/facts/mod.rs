@@ -3,7 +3,7 @@
 
 pub mod actions;
 mod counts;
-mod defaults;
+pub mod defaults;
 pub mod evidence;
 pub mod guards;
 pub mod input;

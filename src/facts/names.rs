@@ -47,17 +47,15 @@ pub fn of_path<'a>(program: &Program<'a>, node: Node<'a>) -> Topics {
     parts.map(|it| program.topics(it)).collect()
 }
 
-/// Whether the node is in a disabled dbt model, or a folder around it is named for code that is
-/// kept but no longer run.
+/// Whether a folder around the node is named for code that is kept but no longer run.
 pub fn is_retired<'a>(program: &Program<'a>, node: Node<'a>) -> bool {
     let mut folders = node.file.path.rsplit('/').skip(1);
     // In a language with packages, `archive` is as likely to be one that archives data.
     let is_script = node.file.language.is_query() || node.file.language == Language::Python;
-    node.file.sql.is_disabled
-        || folders.any(|it| {
-            program.topics(it).has(Topic::Retired)
-                || is_script && program.topics(it).has(Topic::Archive)
-        })
+    folders.any(|it| {
+        program.topics(it).has(Topic::Retired)
+            || is_script && program.topics(it).has(Topic::Archive)
+    })
 }
 
 /// A type's name is a noun, so what its words would mean as verbs is left out.

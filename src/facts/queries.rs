@@ -10,7 +10,7 @@ use super::trace::Flow;
 use super::{Facts, guards, jobs, names, parameters, text};
 use crate::catalog::{Level, Reason, Role, Topic, Topics};
 use crate::dataflow::{self, Edge, Point, Step, Use};
-use crate::ir::statement::{TableKind, Term};
+use crate::ir::statement::{Object, TableKind, Term};
 use crate::ir::{File, Kind, Language, Node};
 use crate::limits;
 use crate::resolve::Program;
@@ -21,6 +21,8 @@ pub struct Query {
     pub is_in_file: bool,
     /// Whether it only checks data, or its result is only logged or printed.
     pub is_only_shown: bool,
+    /// Whether it defines who may see which rows.
+    pub is_policy: bool,
     /// Whether the value is a column's default, and every insert gives the column a value.
     pub is_unused_default: bool,
     /// Whether the value is the age of a whole table's newest row.
@@ -55,8 +57,7 @@ pub fn describe<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
             }
             Some(ParameterUse::Compared(column, bound)) => {
                 let evidence = &mut flow.evidence;
-                (evidence.end, evidence.input, evidence.is_lower_bound) =
-                    (End::Bound, Input::Yes, bound == Bound::Lower);
+                (evidence.end, evidence.input) = (End::Bound, Input::Yes);
                 evidence.kept = match bound {
                     Bound::Lower => Kept::Recent,
                     Bound::Upper => Kept::Old,
@@ -199,6 +200,7 @@ fn of_statement<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, statement: State
     let query = flow.evidence.query.get_or_insert_default();
     query.is_only_shown =
         facts.tables.only_checks(statement) || returns_rows && is_only_shown(facts, statement);
+    query.is_policy = statement.outline.object == Object::Policy;
     query.only_answers = statement.only_answers() || is_lone_query(facts, statement);
     let mut conditions = statement.queries().flat_map(|it| &it.1.conditions);
     query.has_parameters = flow.evidence.decision == Some(Decision::NotInFuture)
@@ -237,16 +239,16 @@ fn of_statement<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, statement: State
     }
 }
 
-/// Whether it is a bare query without parameters, in a file of a large project that no code names.
-/// A dashboard or a person asks it, as often as not.
+/// Whether it is a bare query without parameters, in a large project, and no code names its file or takes
+/// its string from a notebook's cell. A dashboard or a person asks it, as often as not.
 fn is_lone_query<'a>(facts: &Facts<'_, 'a>, statement: StatementRef<'a>) -> bool {
     let (file, jobs) = (statement.node.file, &facts.jobs);
     let mut terms = statement.values().flat_map(|it| &it.terms);
-    file.language == Language::Sql
-        && !jobs.is_small()
-        && statement.is_bare_query()
-        && !terms.any(Term::is_given)
-        && jobs.is_lone_script(file)
+    let is_lone = || match statement.string() {
+        Some(string) => file.is_notebook() && runs_of(facts.program, string).is_empty(),
+        None => file.language == Language::Sql && jobs.is_lone_script(file),
+    };
+    !jobs.is_small() && statement.is_bare_query() && !terms.any(Term::is_given) && is_lone()
 }
 
 fn of_table<'a>(program: &Program<'a>, table: Option<&'a str>, columns: Vec<&'a str>) -> Topics {
@@ -447,12 +449,4 @@ fn frame_reader<'a>(program: &Program<'a>, column: &str, near: [Node<'a>; 2]) ->
             })
         })
     })
-}
-
-/// Whether SQL keeps the rows after the value, as in `at > now()`. A program's test may as well
-/// pick the records to drop, so its direction says nothing.
-pub fn is_lower_bound(value: Node, comparison: Node) -> bool {
-    use crate::ir::Operator::{Greater, Less};
-    let lower = if value.position() == 0 { Less } else { Greater };
-    value.is_sql() && comparison.kind() == Kind::Operator(lower)
 }

@@ -20,16 +20,8 @@ pub enum Kept {
 }
 
 pub fn kept<'a>(program: &Program<'a>, flow: &Flow<'a>) -> Kept {
-    let keeps_old = tests_for_old(flow).and_then(|(test, holds_for_old)| {
-        let is_kept = match test.is_sql() {
-            true => {
-                let mut around = test.ancestors().take_while(|it| !it.is_call());
-                !around.any(|it| it.kind() == Kind::Operator(Operator::Not))
-            }
-            false => is_kept_alone(program, test)?,
-        };
-        Some(is_kept == holds_for_old)
-    });
+    let keeps_old = tests_for_old(flow)
+        .and_then(|(test, holds_for_old)| Some(is_kept_alone(program, test)? == holds_for_old));
     match keeps_old {
         Some(true) => Kept::Old,
         Some(false) => Kept::Recent,
@@ -71,6 +63,10 @@ pub fn keeps_later<'a>(program: &Program<'a>, value: Node<'a>, comparison: Node<
 
 /// Whether records are kept where the test holds. Where both ways do something, neither drops one.
 fn is_kept_alone<'a>(program: &Program<'a>, test: Node<'a>) -> Option<bool> {
+    if test.is_sql() {
+        let mut around = test.ancestors().take_while(|it| !it.is_call());
+        return Some(!around.any(|it| it.kind() == Kind::Operator(Operator::Not)));
+    }
     let (selection, is_kept) = decided_by(program, test)?;
     let otherwise = selection
         .child(2)

@@ -67,7 +67,9 @@ pub fn is_message(call: Node) -> bool {
     let joins = |it: Node| it.is_call() && it.name().ends_with("join");
     let joins_lines = |it: &str| it == "\n" && call.descendants().any(joins);
     let is_space = |it: &str| it.trim().is_empty() && !joins_lines(it);
-    let is_spaced = texts(call).any(|it| is_space(it) || [" - ", ": "].contains(&it));
+    let is_listed =
+        call.arguments().len() > 1 && call.arguments().all(|it| it.kind() != Kind::Named);
+    let is_spaced = is_listed || texts(call).any(|it| is_space(it) || [" - ", ": "].contains(&it));
     call.arguments().any(|it| is_prose(it) || is_label(it))
         || is_spaced && !has_separator && !call.ancestors().any(Node::is_loop)
 }

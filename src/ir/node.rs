@@ -24,6 +24,10 @@ pub struct Node<'a> {
 }
 
 impl File {
+    pub fn is_notebook(&self) -> bool {
+        self.path.ends_with(".ipynb")
+    }
+
     pub fn node(&self, id: NodeId) -> Node<'_> {
         Node { file: self, id }
     }

@@ -18,10 +18,21 @@ pub struct Outline {
     pub arms: Vec<Arm>,
     /// Where a comment such as `-- migrate:down` starts the part that undoes a migration.
     pub undo_from: Option<u32>,
-    /// Whether it is a dbt model that says `config(enabled=false)`.
-    pub is_disabled: bool,
-    /// In `dbt_project.yml`, the folders of analyses, below the project's root.
-    pub analysis_folders: Vec<String>,
+    pub build: Build,
+}
+
+/// Whether dbt builds a file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Build {
+    /// Also a file that is not dbt's.
+    #[default]
+    Always,
+    /// It is an ephemeral model, which is pasted into the models that refer to it.
+    WhenReferred,
+    /// The model or its folder says `enabled: false`.
+    Disabled,
+    /// It is an analysis, or lies outside the folders that the project names.
+    Never,
 }
 
 pub struct Statement {
@@ -102,6 +113,8 @@ pub enum Object {
     View,
     /// A function, procedure, task, event or trigger.
     Routine,
+    /// A rule about who may see which rows or values.
+    Policy,
     Other,
 }
 
@@ -313,7 +326,9 @@ impl Outline {
         for (old, mut statement) in numbered {
             while open.pop_if(|it| it.1 <= statement.span.start).is_some() {}
             statement.enclosing = open.last().map(|it| it.0);
-            statement.routine = statement.routine.map(|it| ids[it.index()]);
+            // A routine also runs the SQL in its strings.
+            let inherited = (statement.enclosing).and_then(|it| self.statement(it).routine);
+            statement.routine = statement.routine.map(|it| ids[it.index()]).or(inherited);
             open.push((ids[old], statement.span.end));
             self.statements.push(statement);
         }

@@ -13,6 +13,7 @@ pub mod strings;
 mod templates;
 mod trees;
 
+use crate::ir::statement::Build;
 use crate::ir::{Builder, File, Function, FunctionRole, Kind, Language, NodeId, Span};
 pub use languages::{ending, language_of};
 pub use python::with_cell;
@@ -31,6 +32,8 @@ pub struct Origin {
     pub submodules: String,
     /// Packages that the build gives another name, as (that name, their own).
     pub renames: Vec<(String, String)>,
+    /// Whether dbt builds a model that lies here.
+    pub build: Build,
 }
 
 pub struct Lowered {

@@ -64,8 +64,23 @@ impl<'a> Order<'_, 'a> {
             Kind::Path | Kind::Named => Some(last_segment(it.name())),
             _ => field_name(it),
         };
-        // Where the function reads the clock, that is most likely what fills a column of time.
-        let stamps = self.has_clock(&Vec::from_iter(call.root().descendants()));
+        // A time that the function takes from the clock most likely fills the column.
+        let is_stamp = |it: Node<'a>| {
+            let value = match it.kind() {
+                Kind::Named => it.child(0),
+                _ => it
+                    .binder()
+                    .filter(|_| it.kind() != Kind::Text)
+                    .and_then(|it| it.child(1)),
+            };
+            let key = if it.kind() == Kind::Index {
+                it.child(1).unwrap_or(it)
+            } else {
+                it
+            };
+            columns::orders_states(key.name()) && self.has_clock(&self.backward_slice(value))
+        };
+        let stamps = call.root().descendants().any(is_stamp);
         let around: Vec<&str> = (keys.iter().map(|it| it.name()))
             .chain([call.function()?.name.as_str()])
             .collect();

@@ -74,7 +74,10 @@ fn place_files(root: &Path, found: &Found, realms: &mut u32) -> Vec<(Origin, u32
     let layout = cargo::Layout::new(root, found, realms);
     let builds = jvm::Layout::new(root, found, realms);
     let python_realm = std::mem::replace(realms, *realms + 1);
-    let dbt = dbt::Layout::new(root, found, realms);
+    // An unreadable `dbt_project.yml` is reported when it is read as a source.
+    let read = |path: &Path| source::read(path).unwrap_or_default();
+    let manifests = found.manifests_named(crate::lower::sql::settings::FILE_NAME);
+    let dbt = dbt::Layout::new(root, manifests, read, realms);
     let place = |file: &walk::SourceFile| match file.language {
         Language::Rust => layout.place(&file.absolute),
         Language::Sql | Language::Config | Language::Shell => dbt.place(&file.absolute),
@@ -299,12 +302,27 @@ impl Project {
     #[cfg(test)]
     pub fn in_memory(texts: &[(&str, &str)]) -> Self {
         let mut project = Self::default();
+        let root = Path::new("/in-memory");
+        let paths = Vec::from_iter(texts.iter().map(|it| root.join(it.0)));
+        let read = |path: &Path| {
+            let index = paths.iter().position(|it| it == path);
+            index.map(|it| texts[it].1.to_owned()).unwrap_or_default()
+        };
+        let manifests = paths
+            .iter()
+            .filter(|it| it.ends_with(lower::sql::settings::FILE_NAME));
+        let dbt = dbt::Layout::new(root, manifests, read, &mut 0);
         for &(path, text) in texts {
             let language = lower::language_of(path).expect("the path has a known extension");
             let origin = match language {
                 Language::Python => python::origin(path),
                 Language::Sql | Language::Config | Language::Shell => {
-                    dbt::origin("job", path.into())
+                    let (mut origin, realm) = dbt.place(&root.join(path));
+                    // A file with no `dbt_project.yml` is taken for a model all the same.
+                    if realm == 0 {
+                        origin.root = "job".into();
+                    }
+                    origin
                 }
                 _ => cargo::origin_in_crate("job", path, path),
             };

@@ -33,7 +33,7 @@ pub fn origin(path: &str) -> Origin {
         module: if name == "__init__" { package } else { &module }.to_owned(),
         root: ROOT.to_owned(),
         submodules: package.to_owned(),
-        renames: Vec::new(),
+        ..Origin::default()
     }
 }
 

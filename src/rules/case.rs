@@ -3,6 +3,7 @@
 use super::{Effect, Harm};
 use crate::catalog::{Lint, Reason, Role, Topic};
 use crate::facts::actions::Action;
+use crate::facts::defaults::Replaced;
 use crate::facts::evidence::{End, Evidence, Readers};
 use crate::facts::input::Input;
 use crate::facts::jobs::Standing;
@@ -71,11 +72,13 @@ impl Case<'_> {
             && self.job == Standing::Pipeline
             && self.query.is_none()
             && !self.stands_in;
-        // Helpers that parse a run's date fall back on today, and their callers are seldom all seen.
-        let is_default_day = self.stands_in && self.is_day && self.hops > 1;
+        // A record's missing time is filled with the moment, and a run's missing period with a day.
+        let is_default_period = self.replaced == Replaced::Parameter
+            && (self.is_day || self.time == Time::Cutoff)
+            && !self.is_in_small_project;
         self.input == Input::Unknown && !dates_output
-            || self.stands_in_for_argument
-            || is_default_day && !self.is_in_small_project
+            || self.replaced == Replaced::Unlikely
+            || is_default_period
     }
 
     fn is_filter(&self) -> bool {
@@ -109,26 +112,49 @@ impl Case<'_> {
             && !self.query(|it| it.is_in_file)
     }
 
-    /// Envelopes, failures and positions hold the moment at which they were made, just as records do.
-    pub fn carries_mere_moment(&self) -> bool {
-        self.is_mere_moment()
-            && !self.is_plain
-            && !self.stands_in
-            && self.hops > 0
-            && self.is_output()
+    /// Every large program times its own leases, sessions and queues. Time that passes says more
+    /// where it is seen to close a window or to limit a rate.
+    pub fn compares_two_readings(&self) -> bool {
+        self.is_on_clock()
             && !self.is_in_small_project
+            && !self.is_day
+            && self.time != Time::Cutoff
+            && !self.names().has(Topic::Window | Topic::Rate)
     }
 
-    pub fn is_unread_moment(&self) -> bool {
-        let is_in_row = self.is_in_record
-            || self
-                .column
-                .is_some_and(|it| it.has(Topic::Time | Topic::AsOf));
-        self.is_stamp_of_moment()
-            && self.is_mere_moment()
+    /// Envelopes, failures and positions hold the moment at which they were made, just as records do.
+    pub fn writes_mere_moment(&self) -> bool {
+        let column = self.column.unwrap_or_default();
+        let is_computed = self.query(|it| it.is_in_file) && !column.has(Topic::Time | Topic::AsOf);
+        self.is_mere_moment()
+            && self.is_output()
             && self.decision.is_none()
-            && is_in_row
+            && !self.stands_in
             && !self.is_in_small_project
+            && self.readers != Readers::Deciding
+            && (!column.has(Topic::EventTime | Topic::Calendar) || self.is_in_run_type)
+            && !is_computed
+    }
+
+    /// A large project files what it has handled under the day on which it did so.
+    pub fn only_arranges_files(&self) -> bool {
+        self.moves_file && self.time == Time::Present && !self.is_in_small_project
+    }
+
+    /// Code puts the day into titles, notes and checkpoints as readily as into a record's own date.
+    pub fn writes_mere_day(&self) -> bool {
+        let own_dates =
+            Topic::EventTime | Topic::RecordTime | Topic::Calendar | Topic::AsOf | Topic::Bound;
+        self.has(Effect::Written)
+            && self.time == Time::Present
+            && self.is_day
+            && self.is_output()
+            && self.decision.is_none()
+            && !self.is_in_small_project
+            && !self.steers_task
+            && self.query.is_none()
+            && self.readers != Readers::Deciding
+            && self.column.map_or(!self.is_plain, |it| !it.has(own_dates))
     }
 
     fn is_in_sentence(&self) -> bool {
@@ -155,6 +181,13 @@ impl Case<'_> {
             && self.readers != Readers::Deciding
     }
 
+    /// A service's background task that stores what it did not make itself may well be ingesting.
+    pub fn is_service_upkeep(&self) -> bool {
+        let stores =
+            self.end == End::Written && self.has(Effect::Written) && self.input >= Input::Unknown;
+        self.job == Standing::ServiceTask && !stores
+    }
+
     pub fn is_mere_moment(&self) -> bool {
         self.time == Time::Present && !self.is_day && self.source != Role::Id
     }
@@ -174,12 +207,13 @@ impl Case<'_> {
             || self.is_day && (self.time != Time::Present || self.query.is_some())
     }
 
-    /// Whether the day of the run, or an age, is written beside records that are seen to be read.
+    /// Whether the day of the run, or an age, names an output or is written beside records that are
+    /// seen to be read.
     pub fn dates_input(&self) -> bool {
         (self.is_day || self.time == Time::Age)
             && !self.stands_in
             && self.end == End::Written
-            && self.input == Input::Yes
+            && (self.input == Input::Yes || self.has(Effect::Names))
     }
 
     pub fn is_look_back_in_days(&self) -> bool {

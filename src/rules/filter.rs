@@ -7,6 +7,7 @@ use crate::catalog::{Role, Topic};
 use crate::facts::actions::Action::{Drain, Leave, Skip, Sleep};
 use crate::facts::evidence::{End, Evidence};
 use crate::facts::input::Input;
+use crate::facts::selections::Kept;
 use crate::facts::time::{Decision, Time};
 
 pub const PATTERNS: &[Pattern] = &[
@@ -36,6 +37,11 @@ pub const PATTERNS: &[Pattern] = &[
     // Whatever a call that fetches does with a day that is counted back, it is a period's start.
     seen("starts-a-period", |it| {
         (it.end == End::UnknownQuery && is_cutoff(it) && it.is_day).then_some(Effect::Bounds)
+    }),
+    // `table.query(Key("day").between(start, today))`
+    seen("given-as-a-condition", |it| {
+        (it.end == End::UnknownQuery && it.decision == Some(Decision::OnData))
+            .then_some(Effect::Bounds)
     }),
     guessed("bounds-an-unknown-query", |it| {
         (it.end == End::UnknownQuery && it.source != Role::Id).then(|| bound(it))
@@ -70,7 +76,7 @@ fn bound(it: &Evidence) -> Effect {
     match it.time == Time::Present
         && !it.labels.has(Topic::Location)
         && !it.is_day
-        && !it.is_lower_bound
+        && it.kept != Kept::Recent
         || it.decision == Some(Decision::NotInFuture) && it.query.is_none()
     {
         true => Effect::Caps,

@@ -19,7 +19,8 @@ impl Case<'_> {
             _ if self.has(Effect::Caps) => self.names(),
             _ if self.is_seen()
                 && self.is_on_clock()
-                && !self.labels.has(Topic::Window | Topic::Rate) =>
+                && (!self.labels.has(Topic::Window | Topic::Rate)
+                    || self.time == Time::Deadline) =>
             {
                 self.labels.only(Topic::Auth | Topic::Token)
             }

@@ -5,6 +5,9 @@ use crate::catalog::{Lint, Role, Topic};
 use crate::facts::evidence::{End, Evidence, Readers};
 use crate::facts::time::Time;
 
+/// In seconds.
+const WIDEST_ZONE_OFFSET: f64 = 14.0 * 3600.0;
+
 pub const PATTERNS: &[Pattern] = &[
     seen("written", |it| {
         let is_looked_up =
@@ -41,10 +44,14 @@ pub fn is_load_time(it: &Evidence, harm: Harm) -> bool {
         );
     // `now() - event_time AS sync_lag` says how late the row was loaded.
     let is_lag = it.time == Time::Age && !it.is_day && column.has(Topic::Telemetry);
+    // `now() + interval 4 hour AS updated_at` is that moment in another zone.
+    let is_local = is_named_so
+        && matches!(it.time, Time::Deadline | Time::Cutoff)
+        && it.seconds.is_some_and(|it| it.abs() <= WIDEST_ZONE_OFFSET);
     matches!(harm.lint, Lint::Stamp | Lint::EventTime)
         && matches!(harm.effect, Effect::Written | Effect::StandsIn)
         && it.column.is_some()
-        && (it.time == Time::Present || is_lag)
+        && (it.time == Time::Present || is_lag || is_local)
         && it.decision.is_none()
         && it.source != Role::Id
         && !matches!(it.end, End::Library(_))

@@ -44,6 +44,7 @@ pub const ROWS: &[Row] = &[
     row("holds-handles",        Clear(Pacing),    |it| it.holds_handles),
     row("idle-engine-timer",    Clear(Pacing),    |it| it.end == End::Fault(Lint::Timer) && it.guarded.is_idle() && !it.guarded.is_empty()),
     row("result-only-shown",    Clear(Telemetry), |it| it.query(|it| it.is_only_shown)),
+    row("access-policy",        Clear(Auth),      |it| it.query(|it| it.is_policy)),
     row("default-never-taken",  Clear(Unused),    |it| it.query(|it| it.is_unused_default)),
     row("outside-production",   Clear(Scratch),   |it| it.script == tables::Standing::OutsideProduction),
     row("superseded-migration", Clear(Unused),    |it| it.script == tables::Standing::Superseded),
@@ -62,9 +63,10 @@ pub const ROWS: &[Row] = &[
     // The job or the input is refuted, but the time is still written or decides something.
     row("service-only",         Report(Note),     |it| it.job == Standing::Service),
     row("tool-only",            Report(Note),     |it| it.job == Standing::Tool),
-    row("service-task",         Report(Note),     |it| it.job == Standing::ServiceTask),
+    row("service-task",         Report(Note),     |it| it.is_service_upkeep()),
     row("handler-stamp",        Report(Note),     |it| it.job == Standing::Ingest && it.is_stamp_of_moment() && !it.labels.has(Topic::Arrival)),
     row("one-off-script",       Report(Note),     |it| matches!(it.script, tables::Standing::OneOff | tables::Standing::Analysis)),
+    row("stores-nothing",       Report(Note),     |it| it.stores_nothing),
     row("start-never-used",     Report(Note),     |it| it.is_unused_start),
     row("names-a-backup",       Report(Note),     |it| it.is_in_backup && it.query.is_none() && it.time != Time::Cutoff),
     row("made-up-rows",         Report(Note),     |it| it.is_made_up && !it.has(Effect::Bounds)),
@@ -88,7 +90,6 @@ pub const ROWS: &[Row] = &[
 
     // The code may well be no part of what is replayed.
     row("named-as-upkeep",      Report(Warning),  |it| it.is_upkeep),
-    row("stores-nothing",       Report(Warning),  |it| it.stores_nothing),
 
     // Whatever else is out of sight, a job has no other use for a day that is counted back.
     row("day-counted-back",     Report(Error),    |it| it.is_look_back_in_days()),
@@ -102,13 +103,14 @@ pub const ROWS: &[Row] = &[
     row("input-unknown",        Report(Warning),  |it| it.is_input_unknown()),
     row("job-unknown",          Report(Warning),  |it| it.job >= Standing::Unknown),
     row("no-caller",            Report(Warning),  |it| it.job == Standing::Exported && !it.is_in_small_project),
-    row("input-assumed",        Report(Warning),  |it| it.input == Input::Assumed && !it.is_in_small_project && it.is_stamp_of_moment()),
     row("retired-code",         Report(Warning),  |it| it.is_retired),
     row("far-from-records",     Report(Warning),  |it| !it.is_near_records && !it.selects_by_date() && !it.dates_input()),
     row("moment-compared",      Report(Warning),  |it| it.compares_mere_moments()),
     row("column-unknown",       Report(Warning),  |it| it.may_be_load_time()),
-    row("unread-moment",        Report(Warning),  |it| it.is_unread_moment()),
-    row("moment-carried",       Report(Warning),  |it| it.carries_mere_moment()),
+    row("unread-moment",        Report(Warning),  |it| it.writes_mere_moment()),
+    row("time-passing",         Report(Warning),  |it| it.compares_two_readings()),
+    row("dated-folder",         Report(Warning),  |it| it.only_arranges_files()),
+    row("unread-day",           Report(Warning),  |it| it.writes_mere_day()),
 
     row("job-input-output",     Report(Error),    |_| true),
 ];

@@ -253,7 +253,7 @@ if __name__ == "__main__":
     USE
 "#;
     let with = |level, used| in_large_project(&text.replace(" LEVEL", level).replace("USE", used));
-    with(" warning", "recent.plot()");
+    with(" note", "recent.plot()");
     with("", "recent.to_csv('recent.csv')");
 }
 
@@ -282,16 +282,113 @@ fn a_moment_that_no_query_goes_by_is_a_warning_whatever_its_name() {
 }
 
 #[test]
-fn a_moment_in_an_object_from_a_helper_is_a_warning() {
-    let text = r#"
+fn a_day_that_fills_no_date_of_a_record_is_a_warning() {
+    let program = |row: &str, mark: &str| {
+        format!(
+            r#"
 import csv, json
-from datetime import datetime
-def wrap(row):
-    return {"id": row["id"], "event_time": datetime.now()}  #~ arrival-as-event-time LEVEL
+from datetime import date
 if __name__ == "__main__":
-    for row in csv.DictReader(open("orders.csv")):
-        json.dump(wrap(row), open("out.json", "a"))
-"#;
-    check_files(&[("job.py", &text.replace(" LEVEL", ""))]);
-    in_large_project(&text.replace("LEVEL", "warning"));
+    out = open("out.jsonl", "w")
+    for order in csv.DictReader(open("orders.csv")):
+        json.dump({{"id": order["id"], "{row}": date.today()}}, out)  #~ wall-clock-stamp{mark}
+"#
+        )
+    };
+    in_large_project(&program("title", " warning"));
+    in_large_project(&program("date", ""));
+    check_files(&[("job.py", &program("title", ""))]);
+}
+
+#[test]
+fn a_dated_folder_is_an_error_once_records_are_written_into_it() {
+    let program = |last: &str, mark: &str| {
+        format!(
+            r#"
+import pandas, shutil
+from datetime import date
+if __name__ == "__main__":
+    orders = pandas.read_csv("orders.csv")
+    folder = f"done/{{date.today()}}"  #~ wall-clock-stamp{mark}
+    {last}
+"#
+        )
+    };
+    in_large_project(&program("shutil.move('orders.csv', folder)", " warning"));
+    in_large_project(&program("orders.to_csv(f'{folder}/orders.csv')", ""));
+}
+
+#[test]
+fn a_day_for_a_missing_argument_is_a_run_s_period() {
+    in_large_project(
+        r#"
+import csv, pandas
+from datetime import date
+def copy(day):
+    if not day:
+        day = date.today()  #~ arrival-as-event-time warning
+    pandas.read_parquet(f"orders/{day}.parquet").to_csv("out.csv")
+if __name__ == "__main__":
+    for line in csv.reader(open("days.csv")):
+        copy(line[0])
+"#,
+    );
+}
+
+#[test]
+fn time_that_passes_is_an_error_where_it_closes_a_window() {
+    let program = |limit: &str, mark: &str| {
+        format!(
+            r#"
+import csv, sys, time
+if __name__ == "__main__":
+    out, last = csv.writer(sys.stdout), 0
+    for row in csv.reader(open("orders.csv")):
+        now = time.monotonic()  #~ wall-clock-rate{mark}
+        if now - last < {limit}:
+            continue
+        last = now
+        out.writerow(row)
+"#
+        )
+    };
+    in_large_project(&program("LONGEST", " warning"));
+    in_large_project(&program("THROTTLE", ""));
+}
+
+#[test]
+fn a_sensor_only_decides_when_a_job_starts() {
+    in_large_project(
+        r#"
+import pandas
+from dagster import RunRequest, sensor
+from datetime import datetime, timedelta
+@sensor(job=load)
+def when_due(context):
+    races = pandas.read_csv("races.csv")
+    due = races[races["start"] > datetime.now() - timedelta(days=1)]  #~ relative-date-filter note
+    return RunRequest(run_config={"races": len(due)})
+"#,
+    );
+}
+
+#[test]
+fn a_program_may_store_through_a_pipe_or_a_framework() {
+    let program = |last: &str| {
+        format!(
+            r#"
+import csv, framework
+from datetime import date, timedelta
+def recent():
+    rows = csv.DictReader(open("orders.csv"))
+    return [row for row in rows if row["day"] > date.today() - timedelta(days=30)]  #~ relative-date-filter
+if __name__ == "__main__":
+    {last}
+"#
+        )
+    };
+    in_large_project(&program(
+        "for row in recent(): print(row['id'], row['day'])",
+    ));
+    in_large_project(&program("framework.start(recent)"));
 }

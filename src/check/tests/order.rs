@@ -328,3 +328,25 @@ public class Writer {
 }"#;
     check_files(&[("Writer.java", writer)]);
 }
+
+#[test]
+fn only_a_clock_that_fills_a_column_of_time_excuses_an_upsert() {
+    let code = |first: &str, mark: &str| {
+        format!(
+            r#"
+import datetime, django, time
+def save(plans):
+    {first}
+    Plan.objects.bulk_create(plans, update_conflicts=True, unique_fields=["id"], update_fields=["sent_at"]){mark}
+"#
+        )
+    };
+    let unrelated = code("began = time.monotonic()", "  #~ unguarded-upsert warning");
+    check_files(&[("job.py", &unrelated)]);
+    let stamped = code(
+        "for plan in plans: plan.sent_at = datetime.datetime.now()",
+        "",
+    );
+    let findings = report(&[("job.py", &stamped)]).findings;
+    assert!(findings.iter().all(|it| it.lint != Lint::Upsert));
+}

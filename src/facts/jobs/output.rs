@@ -10,16 +10,27 @@ use crate::ir::{Kind, Node};
 const WRITES: [Role; 3] = [Role::Publish, Role::KeyedWrite, Role::ItemWrite];
 
 impl<'a> Jobs<'_, 'a> {
-    /// Whether only programs reach the node, and none of them is seen to store anything.
+    /// Whether the node is in a sensor, or only programs reach it that are seen to store nothing.
     pub fn stores_nothing(&self, node: Node<'a>) -> bool {
         let stores = |main: Node<'a>| {
             self.storing.get(main, || {
                 self.search(&self.entry_functions(main), |it| self.may_store(it)) != Some(false)
             })
         };
+        if self.program.plays(node.root(), Role::Sensor) {
+            return true;
+        }
         let walk = self.walk(self.site_of(node));
         let is_idle = |it: &Start<'a>| matches!(*it, Start::Program(main) if !stores(main));
         !walk.is_partial && !walk.starts.is_empty() && walk.starts.iter().all(is_idle)
+    }
+
+    /// Whether a library's function is given the project's own, or their results, as a statement.
+    /// That is how a framework is started, which then stores what they make.
+    fn hands_over(&self, call: Node<'a>) -> bool {
+        let is_own = |it: Node<'a>| !self.program.callees(it).is_empty();
+        let mut given = call.arguments().flat_map(|it| it.descendants().take(2));
+        call.is_statement() && !self.program.meaning(call).is_empty() && given.any(is_own)
     }
 
     fn may_store(&self, node: Node<'a>) -> bool {
@@ -33,8 +44,14 @@ impl<'a> Jobs<'_, 'a> {
             return false;
         }
         let writes = match program.model(node) {
+            // A notebook prints for its reader, and a script perhaps for the next program in a pipe.
+            Some(model) if model.role == Role::Print => {
+                !node.file.is_notebook()
+                    && node.ancestors().any(Node::is_loop)
+                    && !text::is_message(node)
+            }
             Some(model) => model.role == Role::Sink && model.lint == Some(Lint::Stamp),
-            None => names::of_callee(program, node).has(Topic::Emit),
+            None => names::of_callee(program, node).has(Topic::Emit) || self.hands_over(node),
         };
         (writes || WRITES.iter().any(|it| program.plays(node, *it)))
             && !program.plays(node, Role::Input)

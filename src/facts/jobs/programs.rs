@@ -41,7 +41,7 @@ impl<'a> Jobs<'_, 'a> {
                 JobKind::Tool
             } else if self.is_page(main.file) || self.is_service(main) {
                 JobKind::Service
-            } else if main.file.path.ends_with(".ipynb")
+            } else if main.file.is_notebook()
                 || main.file.language == Language::Shell
                 || self.may_read_records(main)
             {

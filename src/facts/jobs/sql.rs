@@ -6,7 +6,7 @@ use super::Jobs;
 use super::sites::{Site, Step};
 use super::starts::Start;
 use crate::facts::tables::Standing;
-use crate::ir::statement::{Rows, Table, TableKind, Verb};
+use crate::ir::statement::{Build, Rows, Table, TableKind, Verb};
 use crate::ir::{File, FileId, FunctionRole, Kind, Node};
 use crate::lower::languages;
 use crate::lower::sql::settings;
@@ -47,6 +47,15 @@ impl<'a> Jobs<'_, 'a> {
         self.model_name(file).is_none()
             && macros(file).next().is_none()
             && !self.links().contains_key(&file.id)
+    }
+
+    /// Whether it is a dbt model that is disabled, or is ephemeral and has nothing that refers to it.
+    pub fn is_idle_model(&self, file: &File) -> bool {
+        match file.sql.build {
+            Build::Disabled => true,
+            Build::WhenReferred => !self.links().contains_key(&file.id),
+            Build::Always | Build::Never => false,
+        }
     }
 
     pub(super) fn sql_name(&self, id: FileId) -> String {

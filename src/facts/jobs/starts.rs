@@ -187,7 +187,7 @@ impl<'a> Jobs<'_, 'a> {
                 .any(is_application)
             || self.importers_of(file).is_empty()
                 && !file.path.ends_with("__init__.py")
-                && (file.path.ends_with(".ipynb") || statements().any(does_work))
+                && (file.is_notebook() || statements().any(does_work))
     }
 
     /// Whether the language, or a framework in its place, starts a program with this function.

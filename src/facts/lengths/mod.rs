@@ -222,8 +222,14 @@ impl<'p, 'a> Lengths<'p, 'a> {
             operation.kind(),
             Kind::Operator(Operator::Add | Operator::Subtract)
         );
-        let named = literal::unit(&around).filter(|_| !is_bare);
         let lower = around.to_ascii_lowercase();
+        // `year(now()) - 2` and `extract(month from now()) - 1` count in the part that they take.
+        let function = lower.split('(').next().unwrap_or_default().trim();
+        let takes_part = matches!(
+            function,
+            "extract" | "date_part" | "datepart" | "year" | "month"
+        );
+        let named = literal::unit(&around).filter(|_| !is_bare || takes_part);
         let in_seconds = ["unix", "epoch"].iter().any(|it| lower.contains(it));
         let in_days = flow.evidence.is_day || lower.contains("date");
         let usual = if in_seconds {

@@ -28,7 +28,6 @@ pub struct Tables<'a> {
     files: &'a [File],
     index: OnceCell<Index<'a>>,
     history: OnceCell<migrations::History<'a>>,
-    analysis_folders: OnceCell<Vec<&'a str>>,
     macro_calls: OnceCell<MacroCalls<'a>>,
     readers: RefCell<FxHashMap<readers::Stored<'a>, Readers<'a>>>,
 }
@@ -103,7 +102,6 @@ impl<'a> Tables<'a> {
             files: program.files,
             index: OnceCell::new(),
             history: OnceCell::new(),
-            analysis_folders: OnceCell::new(),
             macro_calls: OnceCell::new(),
             readers: RefCell::default(),
         }

@@ -3,7 +3,7 @@
 use super::{StatementRef, Tables};
 use crate::catalog::Words;
 use crate::ir::Node;
-use crate::ir::statement::Test;
+use crate::ir::statement::{Build, Test};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
@@ -14,14 +14,14 @@ pub enum Standing {
     OneOff,
     /// Jinja takes it only when dbt's target is not production.
     OutsideProduction,
-    /// dbt compiles it and never runs it, or it is a worksheet's or a dashboard's query.
+    /// dbt never builds it, or it is a worksheet's or a dashboard's query.
     Analysis,
 }
 
 impl<'a> Tables<'a> {
     /// The standing of a node of any language.
     pub fn standing(&self, node: Node<'a>) -> Standing {
-        if self.is_analysis(node) || self.is_in_worksheet(node) {
+        if node.file.sql.build == Build::Never || self.is_in_worksheet(node) {
             return Standing::Analysis;
         }
         let calls = self.macro_calls(node);
@@ -48,14 +48,6 @@ impl<'a> Tables<'a> {
                 .filter(is_bare)
                 .nth(2)
                 .is_some()
-    }
-
-    fn is_analysis(&self, node: Node) -> bool {
-        let folders = self.analysis_folders.get_or_init(|| {
-            let folders = self.files.iter().flat_map(|it| &it.sql.analysis_folders);
-            folders.map(String::as_str).collect()
-        });
-        node.file.language.is_query() && folders.iter().any(|it| node.file.path.starts_with(it))
     }
 }
 

@@ -122,9 +122,15 @@ fn guard<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, choice: Node<'a>, wa
         (number.value.decision, number.value.is_pure) = (None, false);
         walk.go(number);
     }
-    let acts_too = [Action::Evict, Action::Drain, Action::Flush]
-        .into_iter()
-        .any(|it| own(it).next().is_some());
+    let acts_too = [
+        Action::Evict,
+        Action::Drain,
+        Action::Flush,
+        Action::Emit,
+        Action::Collect,
+    ]
+    .into_iter()
+    .any(|it| own(it).next().is_some());
     if answers.is_empty() || acts_too {
         walk.guarding(state, choice, End::Guard, &acts, guarded);
     }

@@ -1,7 +1,7 @@
 //! What a call out of sight does with a time: by its model, or else by its name.
 
 use super::{State, StepKind, Walk, conditions, moves, operations, take};
-use crate::catalog::{Fact, Lint, Model, Reason, Role, Topic};
+use crate::catalog::{Fact, Lint, Model, Reason, Role, Topic, Words};
 use crate::dataflow::{self, Edge, Slot};
 use crate::facts::evidence::End;
 use crate::facts::time::{Decision, Time};
@@ -23,9 +23,14 @@ pub fn call<'a>(walk: &mut Walk<'_, '_, 'a>, mut state: State<'a>, call: Node<'a
 
 /// `date()`, `to_date(now)`, or `strftime("%Y-%m-%d")` with no minutes in its pattern.
 pub fn cuts_to_day<'a>(program: &Program<'a>, call: Node<'a>) -> bool {
+    // `strftime(DAY_FORMAT)`
+    let formats = Words::FormatCalls.occur_in(last_segment(call.name()));
+    let constants =
+        (call.arguments().filter(|_| formats)).flat_map(|it| dataflow::values(program, it));
     let mut patterns = call
         .children()
         .flat_map(|it| it.descendants().take(3))
+        .chain(constants)
         .filter(|it| it.kind() == Kind::Text);
     let name = last_segment(call.name());
     name.starts_with(char::is_lowercase) && program.topics(name).has(Topic::Calendar)
@@ -310,7 +315,14 @@ fn print<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, call: Node<'a>) {
         && state.is_reading()
         && call.arguments().len() == 1
         && !call.ancestors().any(|it| it.kind() == Kind::For);
+    // So does a time that leads it, as in `print(now, step)`.
+    let leads = call.arguments().len() > 1
+        && call.arguments().next() == Some(state.node())
+        && call.arguments().all(|it| it.kind() != Kind::Named)
+        && state.is_reading()
+        && !state.value.is_day;
     if is_message
+        || leads
         || is_alone
         || of_destination.has(Topic::Telemetry | Topic::Logging | Topic::Measurement)
     {

@@ -184,8 +184,7 @@ pub fn standing_in<'a>(
         Preferred::Data if walk.model.role != Role::Id && !is_text => {
             state = state.with_input(|| input::of_all(facts, preferred.iter().copied()));
             state.value.stands_in = true;
-            state.value.stands_in_for_argument =
-                defaults::is_unseen_argument(facts.program, preferred, value.is_day);
+            state.value.replaced = defaults::replaced(facts.program, preferred, value.is_day);
             state.witness.counterpart = preferred
                 .iter()
                 .copied()

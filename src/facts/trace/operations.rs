@@ -6,7 +6,7 @@ use crate::dataflow;
 use crate::facts::evidence::End;
 use crate::facts::input::{self, Input};
 use crate::facts::time::{self, Decision, Operand, Reading, Time};
-use crate::facts::{counts, names, parameters, queries, selections, text};
+use crate::facts::{counts, names, parameters, selections, text};
 use crate::ir::{Kind, Node, Operator};
 use crate::limits;
 
@@ -238,8 +238,9 @@ pub fn compare<'a>(
         _ if is_constant || time::operand(facts, node, other, true) == Operand::Clock => {
             Decision::OnClock
         }
-        _ if queries::is_lower_bound(node, comparison) => Decision::OnData,
-        _ if value.is_day && selections::keeps_later(facts.program, node, comparison) => {
+        _ if (value.is_day || node.is_sql())
+            && selections::keeps_later(facts.program, node, comparison) =>
+        {
             Decision::OnData
         }
         Time::Present if comparison.is_ordering() && !value.stands_in => Decision::NotInFuture,

@@ -3,6 +3,7 @@
 use crate::catalog::Topics;
 use crate::dataflow::Point;
 use crate::facts::Facts;
+use crate::facts::defaults::Replaced;
 use crate::facts::input::{self, Input};
 use crate::facts::time::{Decision, Time};
 use crate::ir::{Kind, Node};
@@ -29,8 +30,7 @@ pub struct Value<'a> {
     pub decision: Option<Decision>,
     /// Whether it stands in for a time that a record lacks.
     pub stands_in: bool,
-    /// Whether that time is a whole parameter, which a caller out of sight may set for a backfill.
-    pub stands_in_for_argument: bool,
+    pub replaced: Replaced,
     /// Whether it went into unknown code, whose result may or may not hold it.
     pub via_unknown_call: bool,
     /// Whether it is a difference that is missing when negative, so that to test it is to compare.
@@ -83,7 +83,7 @@ impl<'a> State<'a> {
             is_day: false,
             decision: None,
             stands_in: false,
-            stands_in_for_argument: false,
+            replaced: Replaced::Field,
             via_unknown_call: false,
             is_checked: false,
             is_pure: true,

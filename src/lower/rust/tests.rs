@@ -6,7 +6,7 @@ fn origin() -> Origin {
         module: "job.report".into(),
         root: "job".into(),
         submodules: "job.report".into(),
-        renames: Vec::new(),
+        ..Origin::default()
     }
 }
 

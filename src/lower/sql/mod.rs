@@ -16,6 +16,7 @@ pub use embedded::{Joined, add_strings, whole_string};
 pub use parse::layers::{Layer, layer_at};
 
 use super::{Lowered, Origin};
+use crate::ir::statement::{Build, TableKind};
 use crate::ir::{Builder, Import, Language};
 use emit::{Emitter, Outliner};
 
@@ -54,11 +55,11 @@ fn lower_sql(text: &str, origin: &Origin) -> Lowered {
         path: words::JINJA.into(),
     });
     let document = if origin.path.ends_with(settings::FILE_NAME) {
-        builder.file.sql.analysis_folders = settings::analysis_folders(text, &origin.path);
         builder.file.keys = super::keys::read(super::keys::Format::Yaml, text).0;
         settings::document(text)
     } else {
         builder.file.sql.undo_from = undo_from(text);
+        builder.file.sql.build = origin.build;
         parse::document(text, 0..text.len())
     };
     let mut emitter = Emitter::for_file(&mut builder, text, origin);
@@ -68,7 +69,12 @@ fn lower_sql(text: &str, origin: &Origin) -> Lowered {
         let line = super::line_at(text, at);
         format!("{reason} (line {line})")
     });
-    let file = builder.finish();
+    let mut file = builder.finish();
+    // What only dbt can render does not run at all outside dbt's folders, but a plain script may.
+    let mut targets = file.sql.statements.iter().flat_map(|it| &it.target);
+    if origin.root.is_empty() && !targets.any(|it| it.kind == TableKind::Model) {
+        file.sql.build = Build::Always;
+    }
     Lowered { file, problem }
 }
 

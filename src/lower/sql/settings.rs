@@ -106,24 +106,6 @@ fn scalar(text: &str, start: usize, ends: &[char]) -> (Range<usize>, usize) {
     (start + 1..at, at)
 }
 
-/// The folders whose queries dbt compiles and never runs. `path` is that of the settings.
-pub(super) fn analysis_folders(text: &str, path: &str) -> Vec<String> {
-    let entries = entries(text).into_iter();
-    let listed = entries.filter(|it| it.keys == ["analysis-paths"]);
-    let mut folders: Vec<&str> = listed.map(|it| &text[it.value]).collect();
-    if folders.is_empty() {
-        folders.push("analyses");
-    }
-    let home = path.trim_end_matches(FILE_NAME);
-    let below = |it: &str| {
-        format!(
-            "{home}{}/",
-            it.trim_start_matches("./").trim_end_matches('/')
-        )
-    };
-    folders.into_iter().map(below).collect()
-}
-
 /// A variable's value is a default, since `--vars` overrides it. Hooks and predicates run as written.
 pub(super) fn document(text: &str) -> Document {
     let mut document = Document::default();

@@ -166,7 +166,7 @@ pub fn origin_in_crate(name: &str, below_sources: &str, path: &str) -> Origin {
         submodules: module.clone(),
         root: name.to_owned(),
         module,
-        renames: Vec::new(),
+        ..Origin::default()
     }
 }
 

@@ -279,3 +279,96 @@ def marked(views):
 "#,
     );
 }
+
+#[test]
+fn arguments_reach_a_function_that_runs_later() {
+    for start in [
+        "pool.submit(copy, out, since)",
+        "functools.partial(copy, since=since)(out)",
+        "threading.Thread(target=copy, args=(out, since)).start()",
+    ] {
+        check(&format!(
+            r#"
+import csv, functools, threading
+from datetime import date, timedelta
+def copy(out, since):
+    out.writerows(row for row in csv.DictReader(open("orders.csv")) if row["day"] > since)
+def run(pool, out):
+    since = date.today() - timedelta(days=30)  #~ relative-date-filter
+    {start}
+"#
+        ));
+    }
+}
+
+#[test]
+fn a_column_is_named_after_the_rows_of_a_selection() {
+    check(
+        r#"
+import datetime, pandas
+orders = pandas.read_csv("orders.csv")
+orders.loc[:, "loaded_at"] = datetime.date.today()  #~ wall-clock-stamp warning
+orders.to_csv("out.csv")
+"#,
+    );
+}
+
+#[test]
+fn a_pattern_in_a_constant_cuts_a_time_to_its_day() {
+    check(
+        r#"
+import datetime, pandas
+PATTERN = "%Y-%m-%d"
+name = datetime.datetime.now().strftime(PATTERN)  #~ wall-clock-stamp
+pandas.read_csv("orders.csv").to_csv(f"out/{name}.csv")
+"#,
+    );
+}
+
+#[test]
+fn a_time_that_is_capped_at_the_present_is_not_missing() {
+    let program = |test: &str, mark: &str| {
+        format!(
+            r#"
+import csv, datetime, sys
+for row in csv.DictReader(open("orders.csv")):
+    at = row["at"]
+    now = datetime.datetime.now()  #~ {mark}
+    if {test}:
+        at = now
+    csv.writer(sys.stdout).writerow([row["id"], at])
+"#
+        )
+    };
+    check(&program("at > now", "wall-clock-stamp"));
+    check(&program("not at", "arrival-as-event-time"));
+}
+
+#[test]
+fn a_function_that_is_handed_to_a_library_may_be_given_records() {
+    check(
+        r#"
+import datetime
+from dagster import AssetSelection, asset
+@asset
+def stamped(orders):
+    orders["loaded_at"] = datetime.datetime.now()  #~ wall-clock-stamp warning
+    return orders
+chosen = AssetSelection.assets(stamped)
+"#,
+    );
+}
+
+#[test]
+fn values_that_are_printed_for_each_record_are_a_row() {
+    check(
+        r#"
+import csv, datetime
+print(__file__, datetime.date.today())  #~ cleared telemetry
+for row in csv.DictReader(open("orders.csv")):
+    print(row["id"], datetime.date.today())  #~ wall-clock-stamp
+    print("read", row["id"], datetime.date.today())  #~ cleared telemetry
+    print(datetime.datetime.now(), row["id"])  #~ cleared telemetry
+"#,
+    );
+}

@@ -139,3 +139,19 @@ fn an_option_of_a_request_is_a_setting_but_the_time_that_it_brings_is_not() {
     "#,
     );
 }
+
+#[test]
+fn a_count_since_the_epoch_hardly_fails_to_convert() {
+    check(
+        r#"
+        use chrono::{DateTime, Utc};
+        pub fn index(blocks: Vec<Block>, out: &mut csv::Writer<File>) {
+            for block in blocks {
+                let at = DateTime::from_timestamp(block.time, 0).unwrap_or_else(Utc::now); //~ arrival-as-event-time warning
+                let seen = block.seen.parse().unwrap_or_else(|_| Utc::now()); //~ arrival-as-event-time
+                out.serialize((block.id, at, seen));
+            }
+        }
+        "#,
+    );
+}

@@ -122,3 +122,60 @@ fn a_macro_that_must_be_given_its_end_date_closes_an_open_interval() {
         ),
     ]);
 }
+
+#[test]
+fn only_what_dbt_builds_is_an_error() {
+    let settings = "name: shop
+model-paths: ['transform']
+models:
+  shop:
+    spare:
+      +enabled: false
+      kept:
+        +enabled: true";
+    let model = |config: &str, level: &str| {
+        format!(
+            "{config} select * from {{{{ ref('orders') }}}} where day > current_date - 3 --~ relative-date-filter {level}"
+        )
+    };
+    let ephemeral = "{{ config(materialized='ephemeral') }}";
+    check_files(&[
+        ("dbt_project.yml", settings),
+        ("transform/live.sql", &model("", "")),
+        ("drafts/next.sql", &model("", "note")),
+        ("transform/spare/off.sql", &model("", "warning")),
+        ("transform/spare/kept.sql", &model("", "")),
+        (
+            "transform/spare/own.sql",
+            &model("{{ config(enabled=true) }}", ""),
+        ),
+        ("transform/lonely.sql", &model(ephemeral, "warning")),
+        ("transform/pasted.sql", &model(ephemeral, "")),
+        ("transform/user.sql", "select * from {{ ref('pasted') }}"),
+        (
+            "scripts/load.sql",
+            "insert into recent select * from orders where day > current_date - 3 --~ relative-date-filter",
+        ),
+    ]);
+}
+
+#[test]
+fn what_is_appended_to_a_list_is_no_setting_for_its_first_day() {
+    check_files(&[(
+        "pages.sql",
+        "{% set days = ['current_date'] %} --~ relative-date-filter
+        {% for day in var('more_days') %}{% set days = days.append(day) %}{% endfor %}
+        select * from {{ ref('views') }} where day in ({{ days | join(',') }})",
+    )]);
+}
+
+#[test]
+fn a_joined_string_goes_on_after_a_quoted_value() {
+    check(
+        r#"
+        {% set recent = "region = '" ~ var('region') ~ "' and day > current_date - 3 and kind = '" ~ var('kind') ~ "'" %} --~ relative-date-filter
+        {% set quoted = "note = '" ~ var('note') ~ " current_date'" %}
+        select * from {{ ref('orders') }} where {{ recent }} and {{ quoted }}
+        "#,
+    );
+}

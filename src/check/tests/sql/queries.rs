@@ -1,5 +1,5 @@
 use super::check;
-use crate::check::tests::report;
+use crate::check::tests::{check_files, report};
 use crate::ir::Language;
 use crate::lower::{Origin, lower};
 
@@ -235,4 +235,43 @@ fn a_lag_is_a_load_time_and_another_age_is_not() {
         from raw;
     ",
     );
+}
+
+#[test]
+fn a_policy_only_says_who_may_see_a_row() {
+    check_files(&[(
+        "policies.sql",
+        "create row access policy free on sales grant to ('all') filter using (day < current_date - 180); --~ cleared auth
+        create policy live on offers for select using (ends_at > now()); --~ cleared auth",
+    )]);
+}
+
+#[test]
+fn a_load_time_may_be_moved_into_another_zone() {
+    check_files(&[(
+        "load.sql",
+        "insert into customers select id,
+            now() + interval 4 hour as updated_at, --~ wall-clock-stamp warning
+            now() + interval 4 hour as due_at, --~ wall-clock-stamp
+            now() + interval 4 day as loaded_at --~ wall-clock-stamp
+        from raw_customers",
+    )]);
+}
+
+#[test]
+fn a_migration_s_routine_runs_its_dynamic_sql_again_and_again() {
+    check_files(&[(
+        "migrations/001_summary.sql",
+        "create function summarise() returns void language plpgsql as $$
+        begin
+            execute 'insert into recent select * from orders where day > current_date - 30'; --~ relative-date-filter
+        end $$;",
+    )]);
+}
+
+#[test]
+fn a_number_taken_from_a_year_counts_years() {
+    let query = "insert into recent select * from orders where year(day) >= year(current_date) - 2";
+    let message = &report(&[("load.sql", query)]).findings[0].message;
+    assert!(message.contains("2 years"), "{message}");
 }

@@ -134,7 +134,7 @@ fn dbt_never_runs_an_analysis() {
         [
             ("dbt/dbt_project.yml", settings),
             ("dbt/analyses/a.sql", query),
-            ("dbt/adhoc/b.sql", query),
+            ("dbt/models/b.sql", query),
         ]
     };
     assert_eq!(
@@ -142,7 +142,9 @@ fn dbt_never_runs_an_analysis() {
         [Standing::Analysis, Standing::Live]
     );
     assert_eq!(
-        standings(&files("analysis-paths: ['adhoc']")),
+        standings(&files(
+            "name: shop\nmodel-paths: ['analyses']\nanalysis-paths: ['models']"
+        )),
         [Standing::Live, Standing::Analysis]
     );
 }

@@ -112,6 +112,7 @@ impl Workspace {
                     root: target.name.clone(),
                     submodules: next.module.clone(),
                     renames: renames.clone(),
+                    ..Origin::default()
                 };
                 pending.extend(self.load_file(&next, &origin, realm));
                 self.link(&next);
@@ -153,6 +154,7 @@ impl Workspace {
                 root: name.clone(),
                 submodules: name,
                 renames: renames.into(),
+                ..Origin::default()
             };
             if let Ok((file, outline)) = guarded(|| lower_for_editing(&code, &origin)) {
                 let editable = EditableFile {

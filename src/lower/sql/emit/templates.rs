@@ -193,8 +193,8 @@ impl<'d> Emitter<'_, 'd> {
             .any(|it| self.source(name).ends_with(it));
         let parts = match (self.variable(name), value) {
             (Some(variable), Some(value)) if stores => {
-                let read = self.node(Kind::Statements, "", name, &[receiver]);
-                vec![read, self.assign(variable, name, value)]
+                let grown = self.node(Kind::Opaque, "", span, &[receiver, value]);
+                vec![self.assign(variable, name, grown)]
             }
             _ => [receiver].into_iter().chain(value).collect(),
         };

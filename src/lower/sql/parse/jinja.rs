@@ -14,6 +14,8 @@ pub struct Jinja<'r, 't> {
     tokens: Vec<Span>,
     at: usize,
     whole: Span,
+    /// Whether the next string goes on inside SQL's quotes, as the last does in `"'" ~ name ~ "' or"`.
+    is_in_quotes: bool,
 }
 
 /// The tokens of a tag's inside: words, strings and symbols.
@@ -49,6 +51,7 @@ impl<'r, 't> Jinja<'r, 't> {
             tokens: lex(reader.text, inside),
             reader,
             at: 0,
+            is_in_quotes: false,
         }
     }
 
@@ -152,6 +155,7 @@ impl<'r, 't> Jinja<'r, 't> {
     /// Operators that bind at least as tightly as `least`.
     fn binary(&mut self, least: u8) -> Option<Expr> {
         while self.take("not") {}
+        let (mut counted, mut quotes) = (self.at, 0);
         let mut left = self.filtered()?;
         for _ in 0..limits::SQL_CHAIN {
             let sign = self.peek(0);
@@ -170,6 +174,9 @@ impl<'r, 't> Jinja<'r, 't> {
                 break;
             }
             self.advance();
+            quotes += self.quotes_in(counted..self.at);
+            counted = self.at;
+            self.is_in_quotes = quotes % 2 == 1 && self.peek(0).starts_with(['"', '\'']);
             let Some(right) = self.binary(strength + 1) else {
                 continue;
             };
@@ -288,7 +295,11 @@ impl<'r, 't> Jinja<'r, 't> {
     /// Macros take SQL as strings, and hooks hold whole statements with tags of their own.
     fn string(&mut self) -> Expr {
         let span = self.advance();
-        let content = self.content(span).unwrap_or(span);
+        let mut content = self.content(span).unwrap_or(span);
+        if std::mem::take(&mut self.is_in_quotes) {
+            let closing = self.reader.text[content.range()].find('\'');
+            content.start = closing.map_or(content.end, |it| content.start + it as u32 + 1);
+        }
         let text = &self.reader.text[content.range()];
         let is_code = content != span
             && (text.contains("{{")
@@ -299,6 +310,16 @@ impl<'r, 't> Jinja<'r, 't> {
             false => Form::Text(content),
         };
         Expr { form, span }
+    }
+
+    /// How many of SQL's quotes the strings among these tokens hold.
+    fn quotes_in(&self, tokens: Range<usize>) -> usize {
+        let contents = self.tokens[tokens]
+            .iter()
+            .filter_map(|it| self.content(*it));
+        contents
+            .map(|it| self.reader.text[it.range()].matches('\'').count())
+            .sum()
     }
 
     /// What stands between a string's quotes.

@@ -59,6 +59,7 @@ impl<'d> Outliner<'_, '_, 'd> {
         let has = |words: &str| (clause.parts().take(index + 1)).any(|it| self.is_word(it, words));
         let object = match () {
             _ if has(ROUTINES) => Object::Routine,
+            _ if has("policy") => Object::Policy,
             _ if has(OTHER_OBJECTS) => Object::Other,
             _ if has("view dynamic materialized live") => Object::View,
             _ if has("temp temporary volatile") => Object::TemporaryTable,
@@ -90,7 +91,7 @@ impl<'d> Outliner<'_, '_, 'd> {
         let select = clauses.iter().position(|it| it.kind == ClauseKind::Select);
         let is_query = select.is_some() || head.parts().any(|it| self.is_body(it, name));
         let verb = match object {
-            Object::Routine | Object::Other if !is_alter => Verb::CreateOther,
+            Object::Routine | Object::Policy | Object::Other if !is_alter => Verb::CreateOther,
             _ if is_query => Verb::CreateView,
             _ if is_alter => Verb::Alter,
             _ => Verb::CreateTable,
@@ -118,7 +119,7 @@ impl<'d> Outliner<'_, '_, 'd> {
                 // `FOR EACH ROW BEGIN NEW.changed_at := ...`
                 clauses.iter().for_each(|it| self.loose(it, result));
             }
-            Object::Other => {
+            Object::Policy | Object::Other => {
                 let list = clauses
                     .iter()
                     .flat_map(Clause::parts)

@@ -2,7 +2,9 @@
 
 use super::{Outliner, is_one_of};
 use crate::ir::Span;
-use crate::ir::statement::{KeyKind, StatementId, Table, TableKind, Term, TermKind, Value, Verb};
+use crate::ir::statement::{
+    Build, KeyKind, StatementId, Table, TableKind, Term, TermKind, Value, Verb,
+};
 use crate::lower::languages;
 use crate::lower::sql::syntax::{Body, Clause, Expr, Form};
 
@@ -78,20 +80,30 @@ impl<'d> Outliner<'_, '_, 'd> {
             .flat_map(Expr::operands)
             .collect();
         for setting in settings {
-            if let Form::Keyword(key, value) = &setting.form
-                && self.text(*key) == "enabled"
-            {
-                let is_false = self.text(value.span).eq_ignore_ascii_case("false");
-                self.emitter.builder.file.sql.is_disabled = is_false;
-            }
-            if let Form::Keyword(key, value) = &setting.form
-                && let Some(kind) = key_kind(self.text(*key))
-            {
+            let Form::Keyword(key, value) = &setting.form else {
+                continue;
+            };
+            self.set_build(self.text(*key), self.text(value.span));
+            if let Some(kind) = key_kind(self.text(*key)) {
                 let mut terms = Vec::new();
                 self.named_columns(value, &mut terms);
                 self.model_key(kind, terms, setting.span);
             }
         }
+    }
+
+    /// A model's own `config` overrides that of its folder.
+    fn set_build(&mut self, key: &str, value: &str) {
+        let build = &mut self.emitter.builder.file.sql.build;
+        *build = match (*build, key) {
+            (Build::Never, _) => Build::Never,
+            (_, "enabled") if value.eq_ignore_ascii_case("false") => Build::Disabled,
+            (Build::Disabled, "enabled") => Build::Always,
+            (Build::Always, "materialized") if value.trim_matches(['\'', '"']) == "ephemeral" => {
+                Build::WhenReferred
+            }
+            (other, _) => other,
+        };
     }
 
     /// The columns in `'day'`, `['id', 'date(at)']` or `{'field': 'day', 'data_type': 'date'}`.
