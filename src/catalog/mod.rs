@@ -31,7 +31,10 @@ pub const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/lints.rs"
 /// Parses a file of `lints/` that another part of the tool has its own type for.
 pub fn table<T: serde::de::DeserializeOwned>(path: &str) -> T {
     let file = FILES.iter().find(|it| it.0 == path);
-    toml::from_str(file.expect("the table is embedded").1).expect("the table is valid")
+    let text = file.expect("the table is embedded").1;
+    // Reading `T` straight from the text would compile its visitor several times over.
+    let table: toml::Table = text.parse().expect("the table is TOML");
+    table.try_into().expect("the table is valid")
 }
 
 /// The catalog without a project's own models, for what must not depend on settings.
