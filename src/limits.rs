@@ -45,7 +45,7 @@ pub const IMPLEMENTATIONS: usize = 12;
 /// How many nodes a value is followed through from one place where the present enters.
 pub const STEPS_PER_ENTRY: usize = 2000;
 
-/// After this many of those nodes, a value is not followed to where it could not change its finding.
+/// After this many of those nodes, the editor's draft follows a value only to where a better end may lie.
 pub const STEPS_TO_ALL_ENDS: usize = 200;
 
 /// How many ways on from those nodes are tried. One return may lead to hundreds of callers.

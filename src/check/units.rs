@@ -51,7 +51,7 @@ pub fn sort_out<'f, 'a>(flows: &'f [Judged<'a>]) -> (Vec<Unit<'f, 'a>>, Cleared<
             it.lint() == Some(unit.lint) && it.verdict.outcome == unit.main.verdict.outcome
         };
         let harms = by_entry[&unit.main.entry].iter().filter(is_alike);
-        unit.calls.extend(harms.filter_map(|it| it.receiving_call));
+        unit.calls.extend(harms.filter_map(|it| receiving_call(it)));
     }
     let shown: FxHashSet<Node> = (units.iter().flat_map(Unit::flows))
         .flat_map(|flow| flow.steps.iter().map(|step| step.node))
@@ -83,6 +83,13 @@ fn other_reads<'f, 'a>(
         found.extend(alike.filter(|it| reads.insert(it.steps[0].node)));
     }
     found
+}
+
+/// The call at which the value comes out of its entry's function, if that is how it leaves.
+fn receiving_call<'a>(flow: &Judged<'a>) -> Option<Node<'a>> {
+    let mut after_entry = flow.steps.iter().skip_while(|it| it.node != flow.entry);
+    let step = after_entry.find(|it| it.node.root() != flow.entry.root())?;
+    (step.kind == StepKind::Returned).then_some(step.node)
 }
 
 /// One harmful end outweighs any number of harmless ones. The most severe speaks for the entry,

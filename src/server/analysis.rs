@@ -85,7 +85,10 @@ impl Analysis {
             if is_overtaken() {
                 return Ok(());
             }
-            flows.extend(judged::from(&facts, project, &[read]));
+            flows.extend(match draft {
+                Some(_) => judged::nearest_from(&facts, project, &[read]),
+                None => judged::from(&facts, project, &[read]),
+            });
         }
         if draft.is_none() {
             self.reaches = Reaches::of(&flows, &program, project);

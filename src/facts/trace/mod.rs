@@ -32,8 +32,6 @@ pub struct Flow<'a> {
     /// From the read onwards, without the end.
     pub steps: Vec<Step<'a>>,
     pub end: Node<'a>,
-    /// The call at which the value comes out of its entry's function, if that is how it leaves.
-    pub receiving_call: Option<Node<'a>>,
     /// The model of the read.
     pub model: &'a Model,
     pub evidence: Evidence,
@@ -86,8 +84,7 @@ pub enum StepKind {
     Compared,
 }
 
-/// Takes an end. It may answer with a number of hops, beyond which it wants no more ends that have
-/// the same entry and the same receiving call.
+/// Takes an end. It may answer with a number of hops, beyond which the entry needs no more ends.
 pub type OnEnd<'f, 'a> = &'f mut dyn FnMut(Flow<'a>) -> Option<u8>;
 
 /// Finds the ends of the values that these nodes give, nearest first for each.
@@ -111,8 +108,6 @@ struct Walk<'w, 'p, 'a> {
     trail: Vec<(Step<'a>, Option<usize>)>,
     entries: FxHashMap<Node<'a>, Progress<'a>>,
     on_end: OnEnd<'w, 'a>,
-    /// What `on_end` has answered, for each entry and receiving call.
-    wanted_hops: FxHashMap<(Node<'a>, Option<Node<'a>>), u8>,
 }
 
 /// How far the search from one entry has come.
@@ -128,6 +123,8 @@ struct Progress<'a> {
     ends: usize,
     /// Whether any of its ends shows a use for the value.
     is_used: bool,
+    /// The least number of hops that `on_end` has answered with.
+    wanted_hops: u8,
 }
 
 impl<'w, 'p, 'a> Walk<'w, 'p, 'a> {
@@ -146,7 +143,6 @@ impl<'w, 'p, 'a> Walk<'w, 'p, 'a> {
             trail: vec![(Step { node, kind }, None)],
             entries: FxHashMap::default(),
             on_end,
-            wanted_hops: FxHashMap::default(),
         }
     }
 
@@ -155,14 +151,13 @@ impl<'w, 'p, 'a> Walk<'w, 'p, 'a> {
         start(&mut self, State::at_read(read));
         while let Some((key, witness)) = self.worklist.pop() {
             let state = State::from_parts(key, witness);
-            let wanted_hops = self.wanted_hops.get(&self.way_of(state));
-            let is_unwanted = wanted_hops.is_some_and(|it| witness.hops > *it);
             let progress = self.progress(state);
             progress.steps += 1;
             if state.value.via_unknown_call && state.is_dated() {
                 progress.obscured.get_or_insert(state);
             }
-            let is_settled = is_unwanted && progress.steps > limits::STEPS_TO_ALL_ENDS;
+            let is_settled =
+                witness.hops > progress.wanted_hops && progress.steps > limits::STEPS_TO_ALL_ENDS;
             if is_settled || progress.is_given_up || progress.ends >= limits::ENDS_PER_ENTRY {
                 continue;
             }
@@ -200,6 +195,7 @@ impl<'w, 'p, 'a> Walk<'w, 'p, 'a> {
             is_given_up: false,
             ends: 0,
             is_used: false,
+            wanted_hops: u8::MAX,
         })
     }
 
@@ -213,17 +209,7 @@ impl<'w, 'p, 'a> Walk<'w, 'p, 'a> {
         self.trail
             .push((Step { node, kind }, Some(state.witness.step)));
         state.witness.step = self.trail.len() - 1;
-        if state.witness.exit.is_none() && node.root() != state.entry.root() {
-            state.witness.exit = Some(state.witness.step);
-        }
         state
-    }
-
-    /// The state's entry and its receiving call. A finding lists each such call that leads to harm.
-    fn way_of(&self, state: State<'a>) -> (Node<'a>, Option<Node<'a>>) {
-        let exit = state.witness.exit.map(|it| self.trail[it].0);
-        let returned = exit.filter(|it| it.kind == StepKind::Returned);
-        (state.entry, returned.map(|it| it.node))
     }
 
     fn harmless(&mut self, state: State<'a>, reason: Reason) {
@@ -263,7 +249,6 @@ impl<'w, 'p, 'a> Walk<'w, 'p, 'a> {
             entry: state.entry,
             steps,
             end: effect.map_or(at, |it| it.at),
-            receiving_call: self.way_of(state).1,
             model: self.model,
             evidence: Evidence::new(&state, self.model.role, self.model.level, end, guarded),
             name: state.value.column.or(state.value.name),
@@ -276,14 +261,12 @@ impl<'w, 'p, 'a> Walk<'w, 'p, 'a> {
             reader: None,
         };
         evidence::complete(self.facts, &mut flow, at);
-        if let Some(hops) = (self.on_end)(flow) {
-            let wanted = self.wanted_hops.entry(self.way_of(state)).or_insert(hops);
-            *wanted = hops.min(*wanted);
-        }
+        let wanted_hops = (self.on_end)(flow).unwrap_or(u8::MAX);
         let may_harm = state.is_dated() || state.value.decision.is_some();
         let progress = self.progress(state);
         progress.ends += usize::from(may_harm && !matches!(end, End::Harmless(_)));
         progress.is_used |= end != End::Harmless(Reason::Unused);
+        progress.wanted_hops = progress.wanted_hops.min(wanted_hops);
     }
 }
 

@@ -66,8 +66,6 @@ pub struct Value<'a> {
 pub struct Witness<'a> {
     /// The latest step, as an index into the trail.
     pub step: usize,
-    /// The first step outside the entry's function, as an index into the trail.
-    pub exit: Option<usize>,
     /// How many calls, returns and fields lie between the entry and here.
     pub hops: u8,
     pub offset: Option<Node<'a>>,
@@ -235,7 +233,7 @@ impl<'a> State<'a> {
 
     /// With `call` as the place where the present enters.
     pub fn entering_at(mut self, call: Node<'a>) -> Self {
-        (self.entry, self.witness.hops, self.witness.exit) = (call, 0, None);
+        (self.entry, self.witness.hops) = (call, 0);
         self
     }
 

@@ -70,28 +70,3 @@ def first_only(orders, out):
 "#,
     );
 }
-
-#[test]
-fn a_reported_value_is_not_followed_into_all_the_code_that_lies_beyond() {
-    let relays = (0..6).map(|it| format!("def relay_{it}(at): relay_{}(at)\n", it + 1));
-    let text = format!(
-        "import csv, sys
-from datetime import date, timedelta
-{}def relay_6(at):
-{}def load(path):
-    cutoff = date.today() - timedelta(days=30)
-    relay_0(cutoff)
-    csv.writer(sys.stdout).writerows(row for row in csv.reader(open(path)) if row[0] > cutoff)",
-        String::from_iter(relays),
-        "    str(at)\n".repeat(crate::limits::STEPS_TO_ALL_ENDS * 2),
-    );
-    let project = crate::project::Project::in_memory(&[("job.py", &text)]);
-    let program = crate::resolve::Program::new(&project.files, &crate::catalog::BUILT_IN);
-    let ends = crate::check::judged::all(&crate::facts::Facts::new(&program, &project), &project);
-    assert!(ends.iter().any(|it| it.lint().is_some()));
-    assert!(
-        ends.len() < crate::limits::STEPS_TO_ALL_ENDS,
-        "{}",
-        ends.len()
-    );
-}
