@@ -55,7 +55,7 @@ struct Folder {
     /// The models that say what happens to a value.
     values: Models,
     /// The models with an additive role.
-    parts: Models,
+    additive: Models,
     facts: FxHashMap<Fact, FxHashSet<String>>,
     /// A library's help for a lint, with the library's modules.
     helps: Vec<(Lint, Vec<String>, String)>,
@@ -141,7 +141,7 @@ impl Catalog {
         }
         for model in library.models {
             match model.role.is_additive() {
-                true => folder.parts.add(model),
+                true => folder.additive.add(model),
                 false => folder.values.add(model),
             }
         }
@@ -180,15 +180,15 @@ impl Catalog {
     /// The additive models with a path, method or type that ends as `name` does.
     pub fn parts_named(&self, language: Language, name: &str) -> impl Iterator<Item = &Model> {
         let name = last_segment(name);
-        (self.folders_of(language)).flat_map(move |folder| folder.parts.named(name))
+        (self.folders_of(language)).flat_map(move |folder| folder.additive.named(name))
     }
 
     /// The additive models for any name whose last word is this.
     pub fn parts_ending(&self, language: Language, word: &str) -> impl Iterator<Item = &Model> {
         self.folders_of(language)
-            .flat_map(move |Folder { parts, .. }| {
-                let indexes = parts.by_last_word.get(word).into_iter().flatten();
-                indexes.map(|&index| &parts.all[index])
+            .flat_map(move |Folder { additive, .. }| {
+                let indexes = additive.by_last_word.get(word).into_iter().flatten();
+                indexes.map(|&index| &additive.all[index])
             })
     }
 

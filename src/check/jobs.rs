@@ -93,20 +93,10 @@ pub fn count(project: &Project, catalog: &Catalog) -> (Vec<Counted>, Vec<Incompl
     };
     let mut jobs: Vec<Counted> = levels.into_iter().map(counted).collect();
     jobs.retain(|it| project.sources[it.job.file.index()].is_selected);
-    jobs.sort_by_cached_key(
-        |Counted {
-             job,
-             errors,
-             warnings,
-         }| {
-            (
-                Reverse((*errors, *warnings)),
-                job.kind,
-                job.name.clone(),
-                job.file,
-            )
-        },
-    );
+    jobs.sort_by_cached_key(|it| {
+        let counts = Reverse((it.errors, it.warnings));
+        (counts, it.job.kind, it.job.name.clone(), it.job.file)
+    });
     (jobs, report.skipped())
 }
 

@@ -119,7 +119,6 @@ pub fn entry_label(flow: &Flow) -> String {
     let label = match flow.model.role {
         Role::Interval | Role::Sleep | Role::Timeout => "this timer runs on the machine's clock",
         Role::Limiter => "this limiter counts on the machine's clock",
-
         Role::Fault => "this runs on the machine's clock",
         Role::Elapsed | Role::Monotonic => "real time is measured here",
         _ => "the present enters here",

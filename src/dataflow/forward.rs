@@ -249,11 +249,7 @@ fn into_deferred_call<'a>(
     if !program.knows(Fact::Defers, call) || !program.callees(call).is_empty() {
         return None;
     }
-    let value = |it: Node<'a>| {
-        it.child(0)
-            .filter(|_| it.kind() == Kind::Named)
-            .unwrap_or(it)
-    };
+    let value = |it: Node<'a>| it.without_keyword();
     let (function, callees) = (call.arguments())
         .filter(|it| !value(*it).is_call() && *it != point.node)
         .map(|it| (it, program.callees(value(it))))

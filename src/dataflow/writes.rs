@@ -131,10 +131,7 @@ fn callers_arguments<'a>(
         let place = program
             .target_of(at.node, root)
             .argument(at.node, parameter)?;
-        let place = place
-            .child(0)
-            .filter(|_| place.kind() == Kind::Named)
-            .unwrap_or(place);
+        let place = place.without_keyword();
         Some(Step::Move(at.written_to(place), Edge::Returned))
     };
     let mut steps = Vec::from_iter(outside.iter().filter_map(argument));

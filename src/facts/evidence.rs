@@ -3,17 +3,15 @@
 use super::actions::Action;
 use super::defaults::Replaced;
 use super::guards::Guarded;
-use super::input::{self, Input};
-use super::jobs::{Reach, Standing};
-use super::queries::{self, Query};
-use super::selections::{self, Kept};
+use super::input::Input;
+use super::jobs::Standing;
+use super::queries::Query;
+use super::selections::Kept;
 use super::time::{Decision, Time};
-use super::trace::{Flow, State};
-use super::{Facts, modes, names, tables};
-use crate::catalog::{Fact, Level, Lint, Reason, Role, Topic, Topics};
-use crate::ir::{File, Kind, Node, last_segment};
-use crate::limits;
-use crate::resolve::{Program, TypeRef};
+use super::trace::State;
+use super::{Facts, ends, tables};
+use crate::catalog::{Level, Lint, Reason, Role, Topic, Topics};
+use crate::ir::Node;
 
 /// What becomes of the value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -203,7 +201,7 @@ impl Evidence {
             input: Input::Yes,
             job: facts.jobs.reaching(node).standing,
             script: facts.tables.standing(node),
-            is_retired: is_retired(facts, node),
+            is_retired: ends::is_retired(facts, node),
             ..Self::new(
                 &State::at_read(node),
                 Role::Fault,
@@ -243,174 +241,4 @@ impl Evidence {
     pub fn is_output(&self) -> bool {
         matches!(self.end, End::Written | End::Emitted)
     }
-}
-
-/// Asks the questions that only matter for an end that may do harm, which lies at `at`.
-pub fn complete<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
-    let (program, entry) = (facts.program, flow.entry);
-    if matches!(flow.evidence.end, End::Harmless(_) | End::Overwritten) {
-        return;
-    }
-    let model_field = class_field(facts, at)
-        .filter(|_| matches!(flow.evidence.end, End::Written | End::Fault(Lint::Stamp)));
-    flow.column = model_field.map(|it| it.1).or(flow.column);
-    // What a scheduler's task is given steers all of its work, and is no column.
-    flow.evidence.steers_task = flow.evidence.end == End::Written && program.plays(at, Role::Task);
-    flow.column = flow.column.filter(|_| !flow.evidence.steers_task);
-    let column = flow.column;
-    let it = &mut flow.evidence;
-    it.column = column.map(|it| program.topics(it));
-    it.context |= names::around(program, entry) | names::of_function(program, at);
-    it.is_retired = is_retired(facts, entry);
-    it.is_in_logger = names::of_bases(program, entry).has(Topic::LogOutput);
-    if !it.is_dated && it.decision.is_none() && it.end == End::Lost {
-        return;
-    }
-    let (from, to) = (facts.jobs.reaching(entry), facts.jobs.reaching(at));
-    let is_known = |it: &Reach| !it.is_partial && !it.jobs.is_empty();
-    let spans_jobs = it.is_loaded
-        && is_known(&from)
-        && is_known(&to)
-        && from
-            .jobs
-            .iter()
-            .all(|job| to.jobs.binary_search(job).is_err());
-    it.is_linked_by_type = spans_jobs || it.is_loaded && entry.file.id != at.file.id;
-    it.job = match spans_jobs {
-        true => from.standing,
-        false => from.standing.max(to.standing),
-    };
-    it.is_near_records = [entry, at].iter().any(|it| facts.jobs.is_near_records(*it));
-    it.is_in_small_project = facts.jobs.is_small();
-    if !it.is_in_small_project && !facts.jobs.is_chosen(at) {
-        let selects = matches!(
-            it.end,
-            End::Bound | End::UnknownQuery | End::Predicate | End::Guard
-        );
-        it.stores_nothing = selects
-            && it.is_calendar
-            && it.job == Standing::Pipeline
-            && facts.jobs.stores_nothing(at);
-        it.is_upkeep = names::of_path(program, entry).has(Topic::Upkeep);
-    }
-    it.moves_file = it.end == End::Written && program.knows(Fact::MovesFiles, at);
-    it.is_fallback = (entry.parent()).is_some_and(|it| program.role(it) == Some(Role::Fallback));
-    it.is_made_up = it.decision.is_none() && input::is_made_up(facts, entry);
-    it.is_unused_start = it.end == End::Bound
-        && program.plays(at, Role::Job)
-        && ![entry, at].iter().any(|it| uses_period(program, it.file));
-    it.may_be_message = program.role(at) == Some(Role::Print)
-        || at.kind() == Kind::Method && program.topics(at.name()).has(Topic::Handover);
-    if it.is_dated {
-        it.is_live_only = [entry, at].iter().any(|it| modes::is_live_only(facts, *it));
-        it.is_in_backup = column.is_none() && modes::is_backup(facts, entry);
-    }
-    it.input = match it.end {
-        // What such a call reads, groups or keeps is input by its nature.
-        End::Bound | End::Fault(_) | End::Library(_) => Input::Yes,
-        _ if it.steers_task => Input::Yes,
-        // A name or a key holds no record, but what is written under it may.
-        End::Written | End::Emitted if it.labels.has(Topic::Location) && column.is_none() => {
-            it.input.max(input::in_function(facts, at))
-        }
-        // What a callback gives back stands for the record that it was given.
-        End::Written
-            if !at.is_call()
-                && at
-                    .root()
-                    .parameters()
-                    .any(|it| facts.jobs.is_input_parameter(it)) =>
-        {
-            it.input.max(Input::Unknown)
-        }
-        // A day dates whatever else the job writes.
-        End::Written if it.is_day && it.job == Standing::Pipeline && it.input == Input::Unknown => {
-            input::in_function(facts, at)
-        }
-        End::UnknownQuery if it.is_day && it.time == Time::Cutoff || it.is_on_data() => Input::Yes,
-        End::UnknownQuery | End::GroupKey => it.input.max(Input::Unknown),
-        End::Lost if !it.is_in_record => it.input.max(Input::Unknown),
-        _ if it.stands_in
-            || it.decision.is_some()
-            || it.time == Time::Cutoff
-            || it.time == Time::Limiter
-            || it.time == Time::GroupNumber
-            || it.tests_calendar
-            || it.is_day && it.job <= Standing::Unknown =>
-        {
-            it.input.max(Input::Unknown)
-        }
-        _ => it.input,
-    };
-    // An ORM fills a model's column wherever the model's rows are made.
-    if let Some((model, _)) = model_field {
-        let makers = program
-            .constructions(model)
-            .into_iter()
-            .take(limits::WRITERS);
-        let facts_of = |call: Node<'a>| {
-            (
-                facts.jobs.reaching(call).standing,
-                input::of_all(facts, call.arguments()).max(Input::Unknown),
-            )
-        };
-        (it.job, it.input) = makers
-            .map(facts_of)
-            .min_by_key(|it| it.0)
-            .unwrap_or((it.job.max(Standing::Unknown), Input::Unknown));
-        it.labels |= names::of_keys(program, model.item.fields.iter().map(|it| it.name.as_str()));
-    }
-    // `dateadd(day, -var("days"), now())` goes back, although it is written as a sum.
-    let goes_back = || {
-        facts
-            .lengths
-            .of_flow(flow)
-            .is_some_and(|it| it.number < 0.0)
-    };
-    if flow.evidence.time == Time::Deadline && goes_back() {
-        flow.evidence.time = Time::Cutoff;
-    }
-    flow.evidence.kept = selections::kept(program, flow);
-    let it = &flow.evidence;
-    let is_moved =
-        matches!(it.time, Time::Cutoff | Time::Age) || it.time == Time::Deadline && it.is_output();
-    if is_moved && !it.is_day && it.kept != Kept::Recent {
-        flow.evidence.seconds = facts.lengths.of_flow(flow).and_then(|it| it.seconds());
-    }
-    queries::describe(facts, flow, at);
-    super::shell::describe(facts, flow, at);
-}
-
-fn is_retired<'a>(facts: &Facts<'_, 'a>, node: Node<'a>) -> bool {
-    facts.jobs.is_idle_model(node.file) || names::is_retired(facts.program, node)
-}
-
-/// Whether a scheduled job's file asks for missed periods to be run, or reads the period of a run.
-fn uses_period<'a>(program: &Program<'a>, file: &'a File) -> bool {
-    file.nodes().any(|it| {
-        let topics = program.topics(it.name());
-        let is_true = it
-            .child(0)
-            .is_some_and(|it| it.kind() == Kind::Boolean(true));
-        topics.has(Topic::RunPeriod) || topics.has(Topic::CatchUp) && is_true
-    })
-}
-
-/// The type and field that a call declares in the body of a class.
-fn class_field<'a>(facts: &Facts<'_, 'a>, call: Node<'a>) -> Option<(TypeRef<'a>, &'a str)> {
-    let target = call
-        .parent()
-        .filter(|it| it.kind() == Kind::Assign)?
-        .child(0)?;
-    let holder = *facts.program.field_holders(target).first()?;
-    (target.kind() == Kind::Path).then(|| (holder, last_segment(target.name())))
-}
-
-/// The call that declares a field in the body of a class: `Field(..)` in `at: datetime = Field(..)`.
-pub fn declaration_of_field<'a>(facts: &Facts<'_, 'a>, field: Node<'a>) -> Option<Node<'a>> {
-    let call = field
-        .binder()?
-        .child(1)
-        .filter(|it| it.is_call() && facts.program.role(*it) == Some(Role::Convert))?;
-    class_field(facts, call).map(|_| call)
 }

@@ -4,6 +4,7 @@
 pub mod actions;
 mod counts;
 pub mod defaults;
+mod ends;
 pub mod evidence;
 pub mod guards;
 pub mod input;

@@ -58,6 +58,11 @@ pub fn is_retired<'a>(program: &Program<'a>, node: Node<'a>) -> bool {
     })
 }
 
+/// Whether the names are those of something that the job keeps for itself, and so of no record.
+pub fn is_state(topics: Topics) -> bool {
+    topics.has(Topic::Holder | Topic::Expiry | Topic::Rate | Topic::Buffer | Topic::Window)
+}
+
 /// A type's name is a noun, so what its words would mean as verbs is left out.
 pub fn of_type(program: &Program, path: &str) -> Topics {
     let verbs = Topic::Emit | Topic::Store | Topic::Drain | Topic::Receive | Topic::Query;

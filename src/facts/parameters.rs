@@ -47,6 +47,7 @@ pub fn as_parameter<'a>(
     let (run, statement) =
         strings.find_map(|(call, it)| Some((call, *tables.statements_in(it).first()?)))?;
     let is_it = |it: &Node<'a>| time::reading(facts, *it) != Reading::No;
+    // JDBC's `setTimestamp(2, at)` counts from one.
     let index = at
         .arguments()
         .next()
@@ -54,6 +55,7 @@ pub fn as_parameter<'a>(
     let given = Vec::from_iter(at.arguments().skip((run == at).into()));
     let position = match given[..] {
         [_, _, ..] if run != at && index.is_some() => index,
+        // In `query(sql).bind(id).bind(at)`, each call fills the next parameter.
         _ if run != at
             && at.chain().any(|it| it == run)
             && given.len() == 1

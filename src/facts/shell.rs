@@ -45,6 +45,8 @@ fn marks_the_run(flow: &Flow) -> bool {
         && column.is_some_and(|it| !columns::mentions_time(it))
 }
 
+/// The front end names each argument `Shell.<command>.<part>`, after its command's class and what it
+/// is to that command: `Shell.job.period` in `spark-submit tally.py --day "$(date +%F)"`.
 fn by_command<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
     let read = flow.steps[0].node.name();
     let is_script = at.file.language == Language::Shell;

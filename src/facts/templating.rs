@@ -4,6 +4,7 @@ use super::Facts;
 use super::tables::StatementRef;
 use crate::ir::statement::TableKind;
 use crate::ir::{File, Node};
+use crate::lower::sql::settings;
 
 #[derive(Clone, Copy, Default)]
 pub struct Templating {
@@ -22,7 +23,7 @@ pub fn of(facts: &Facts, file: &File, text: &str) -> Templating {
         let mut materialisations = text.split("materialized").skip(1);
         Templating {
             is_dbt: targets.any(|it| it.kind == TableKind::Model)
-                || file.path.ends_with("dbt_project.yml")
+                || file.path.ends_with(settings::FILE_NAME)
                 || has_any(&["ref(", "{% macro", "{%- macro", "run_started_at", "dbt."]),
             is_microbatch: text.contains("microbatch"),
             is_view: materialisations.any(|it| {

@@ -135,13 +135,12 @@ fn shifted<'a>(facts: &Facts<'_, 'a>, operation: Node<'a>) -> Option<Node<'a>> {
 /// Whether the node reads the field in which a record, and no piece of state, keeps its time.
 fn is_own_time<'a>(facts: &Facts<'_, 'a>, node: Node<'a>) -> bool {
     let program = facts.program;
-    let state = Topic::Holder | Topic::Expiry | Topic::Rate | Topic::Buffer | Topic::Window;
     node.kind() == Kind::Field
         && program
             .topics(node.name())
             .has(Topic::RecordTime | Topic::EventTime)
         && (program.field_holders(node).iter())
-            .all(|it| !names::of_type(program, &it.item.name).has(state))
+            .all(|it| !names::is_state(names::of_type(program, &it.item.name)))
 }
 
 /// What `other` is to the clock value at `own`.

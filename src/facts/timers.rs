@@ -65,11 +65,7 @@ pub fn timeout_handlers<'a>(program: &Program<'a>, wait: Node<'a>) -> Vec<Node<'
 
 /// The closures and functions that a scheduler is given to run.
 pub fn scheduled<'a>(program: &Program<'a>, call: Node<'a>) -> Vec<Node<'a>> {
-    let given = call.arguments().map(|it| {
-        it.child(0)
-            .filter(|_| it.kind() == Kind::Named)
-            .unwrap_or(it)
-    });
+    let given = call.arguments().map(Node::without_keyword);
     let bodies = given.flat_map(|it| match it.kind() {
         Kind::Closure => vec![it],
         Kind::Path | Kind::Field if !program.callees(it).is_empty() => {

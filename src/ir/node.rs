@@ -167,6 +167,12 @@ impl<'a> Node<'a> {
         self.kind() == Kind::Named && self.name() == name
     }
 
+    /// `day` in the argument `since=day`, and any other node itself.
+    pub fn without_keyword(self) -> Self {
+        let value = self.child(0).filter(|_| self.kind() == Kind::Named);
+        value.unwrap_or(self)
+    }
+
     /// Whether both are the same variable, or fields or paths of one name.
     pub fn is_same_place(self, other: Self) -> bool {
         matches!(self.kind(), Kind::Local(_) | Kind::Field | Kind::Path)

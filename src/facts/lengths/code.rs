@@ -120,14 +120,7 @@ impl<'a> Lengths<'_, 'a> {
             return None;
         }
         let is_unit = |it: &Node| it.kind() == Kind::Named && unit_of_word(it.name()).is_some();
-        let named_unit = |it: Node| {
-            unit_of_word(last_segment(
-                it.child(0)
-                    .filter(|_| it.kind() == Kind::Named)
-                    .unwrap_or(it)
-                    .name(),
-            ))
-        };
+        let named_unit = |it: Node| unit_of_word(last_segment(it.without_keyword().name()));
         match arguments[..] {
             // `Time.of(5, TimeUnit.SECONDS)`
             [amount, last]
@@ -194,11 +187,7 @@ impl<'a> Lengths<'_, 'a> {
     /// The date that an expression spells, as `datetime(2024, 3, 1)` or in a string, with its place.
     pub fn date_of(&self, node: Node<'a>) -> Option<(String, Node<'a>)> {
         let date = |it: Node<'a>| {
-            let bare = it.arguments().map(|it| {
-                it.child(0)
-                    .filter(|_| it.kind() == Kind::Named)
-                    .unwrap_or(it)
-            });
+            let bare = it.arguments().map(Node::without_keyword);
             let parts = Vec::from_iter(bare.map_while(|it| it.name().parse::<u16>().ok()));
             match parts[..] {
                 [year, month, day, ..] => Some(format!("{year:04}-{month:02}-{day:02}")),

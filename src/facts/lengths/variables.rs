@@ -197,10 +197,7 @@ impl Lengths<'_, '_> {
         let node = uses
             .min_by_key(|it| it.span().start)
             .filter(|it| !it.is_target())?;
-        let node = node
-            .child(0)
-            .filter(|_| node.kind() == Kind::Named)
-            .unwrap_or(node);
+        let node = node.without_keyword();
         let length = self.evaluate(Point::new(node))?;
         Some(Filled {
             text: length

@@ -14,11 +14,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use rustc_hash::FxHashMap;
 
 use super::actions::Act;
-use super::evidence::{self, End, Evidence};
+use super::evidence::{End, Evidence};
 use super::guards::Guarded;
 use super::input::{self, Input};
 use super::time::{self, Decision, Reading, Time};
-use super::{Facts, names};
+use super::{Facts, ends, names};
 use crate::catalog::{Lint, Model, Reason, Role, Topic, Topics};
 use crate::dataflow::{self, Use, Worklist};
 use crate::ir::{Kind, Node};
@@ -260,7 +260,7 @@ impl<'w, 'p, 'a> Walk<'w, 'p, 'a> {
             counterpart: state.witness.counterpart,
             reader: None,
         };
-        evidence::complete(self.facts, &mut flow, at);
+        ends::complete(self.facts, &mut flow, at);
         let wanted_hops = (self.on_end)(flow).unwrap_or(u8::MAX);
         let may_harm = state.is_dated() || state.value.decision.is_some();
         let progress = self.progress(state);
@@ -388,7 +388,7 @@ fn used<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, how: Use<'a>) {
         {
             walk.end(state, state.node(), End::Written);
         }
-        Use::Escaped => match evidence::declaration_of_field(walk.facts, state.node()) {
+        Use::Escaped => match ends::declaration_of_field(walk.facts, state.node()) {
             Some(call) => walk.end(state, call, End::Written),
             None => walk.lost(state),
         },

@@ -24,13 +24,12 @@ fn is_record<'a>(
     field: &'a str,
 ) -> bool {
     let of_type = names::of_type(program, &holder.item.name);
-    let of_state = Topic::Holder | Topic::Expiry | Topic::Rate | Topic::Buffer | Topic::Window;
     program.is_serialized(holder)
         || of_type.has(Topic::Record)
         || program
             .topics(field)
             .has(Topic::RecordTime | Topic::EventTime)
-            && !(state.value.labels | of_type).has(of_state)
+            && !names::is_state(state.value.labels | of_type)
 }
 
 /// The value becomes a field of an object of the project's type, or a global.

@@ -94,11 +94,7 @@ impl<'w> Code<'_, 'w> {
             let calls = callers.iter().filter(|it| it.is_call());
             let given =
                 calls.filter_map(|it| program.target_of(*it, root).argument(*it, parameter));
-            Vec::from_iter(given.map(|it| {
-                it.child(0)
-                    .filter(|_| it.kind() == Kind::Named)
-                    .unwrap_or(it)
-            }))
+            Vec::from_iter(given.map(Node::without_keyword))
         };
         dataflow::reachable([value], limits::LINEAGE, earlier).states
     }
