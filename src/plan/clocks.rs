@@ -161,7 +161,7 @@ fn from_today<'a>(facts: &Facts<'_, 'a>, flow: &Judged<'a>) -> Option<Found<'a>>
     let is_certain = !facts.program.topics(column).has(Topic::Attribute)
         && !may_not_limit(facts, flow)
         && !is_in_case(facts, flow)
-        && passes(flow) == Passes::New;
+        && passes(facts, flow) == Passes::New;
     let from = counted_from(facts, flow);
     Some(Found {
         loses: if is_certain {
@@ -214,7 +214,7 @@ fn site_in_chain(node: Node) -> Site {
 
 fn look_back<'a>(facts: &Facts<'_, 'a>, flow: &Judged<'a>, at: Site) -> Option<Found<'a>> {
     let it = &flow.evidence;
-    let passes = passes(flow);
+    let passes = passes(facts, flow);
     let deletes = facts
         .tables
         .statement_of(flow.end)
@@ -327,7 +327,10 @@ fn expiry<'a>(
         false => CountedFrom::Write,
     };
     // `delete from visits where day >= current_date - 3` makes room for a reload.
-    if it.query.is_some() && is_back && it.kept == Kept::Recent {
+    if it.query.is_some()
+        && is_back
+        && tests_for_old(flow).map_or(it.kept == Kept::Recent, |it| !it.1)
+    {
         return None;
     }
     let (message, help, loses) = match (effect, from) {
@@ -370,31 +373,70 @@ fn counted_from<'a>(facts: &Facts<'_, 'a>, flow: &Judged<'a>) -> CountedFrom {
     }
 }
 
-fn passes(flow: &Judged) -> Passes {
+/// Unlike `Kept`, this counts a failure as a loss, and does not take a branch that does something
+/// with old records for one that keeps them: it may as well report them.
+fn passes<'a>(facts: &Facts<'_, 'a>, flow: &Judged<'a>) -> Passes {
     let it = &flow.evidence;
-    let Some((test, holds_for_old)) = tests_for_old(flow) else {
+    let Some((test, mut is_old)) = tests_for_old(flow) else {
         let name = snake_case(flow.name.unwrap_or_default());
-        let is_end = (name.split('_')).any(|word| WORDS.ends.iter().any(|it| it == word));
+        let is_end = name
+            .split('_')
+            .any(|word| WORDS.ends.iter().any(|it| it == word));
         let is_parameter =
             it.query.is_some() && flow.compared_column.is_some() && it.decision.is_none();
-        return match it.kept {
-            Kept::Recent => Passes::New,
+        return match (is_parameter, it.kept == Kept::Recent) {
+            (_, true) => Passes::New,
             _ if is_end => Passes::Old,
-            _ if is_parameter => Passes::Unclear,
-            _ => Passes::New,
+            (true, false) => Passes::Unclear,
+            (false, false) => Passes::New,
         };
     };
-    // `recent or pinned` lets old records through too.
-    let mut around = (test.ancestors())
-        .take_while(|it| matches!(it.kind(), ir::Kind::Operator(_) | ir::Kind::Opaque));
-    let is_alone = !around.any(|it| it.kind() == ir::Kind::Operator(Operator::Or));
-    match (it.kept, holds_for_old) {
-        (Kept::Old, _) => Passes::Old,
-        (Kept::Recent, true) => Passes::New,
-        (_, false) if is_alone => Passes::New,
-        (Kept::Unknown, true) if matches!(it.end, End::Bound | End::Predicate) => Passes::Old,
+    let mut is_alone = true;
+    for whole in test.ancestors() {
+        match whole.kind() {
+            ir::Kind::Operator(Operator::Not) => is_old = !is_old,
+            ir::Kind::Operator(Operator::Or) => is_alone = false,
+            ir::Kind::Operator(_) | ir::Kind::Opaque | ir::Kind::Closure | ir::Kind::Block => {}
+            ir::Kind::Branch
+                if it.query.is_none() && whole.child(0).is_some_and(|it| test.is_within(it)) =>
+            {
+                return match (
+                    is_old,
+                    whole.child(1).is_some_and(|it| exits_early(facts, it)),
+                ) {
+                    (true, true) => Passes::New,
+                    (false, true) => Passes::Old,
+                    (false, false) if is_alone => Passes::New,
+                    _ => Passes::Unclear,
+                };
+            }
+            _ => break,
+        }
+    }
+    let removes = ["not", "remove", "drop"]
+        .iter()
+        .any(|word| snake_case(flow.end.name()).contains(word));
+    match (is_old != (removes && it.end == End::Predicate), it.end) {
+        (true, End::Bound | End::Predicate) => Passes::Old,
+        (true, End::Guard) if it.guarded.drops() => Passes::New,
+        (false, _) if is_alone => Passes::New,
         _ => Passes::Unclear,
     }
+}
+
+/// Whether a block ends by skipping, failing or returning nothing.
+fn exits_early<'a>(facts: &Facts<'_, 'a>, block: Node<'a>) -> bool {
+    let is_block = |it: &Node| matches!(it.kind(), ir::Kind::Block | ir::Kind::Statements);
+    let path = std::iter::successors(Some(block), |it| Some(*it).filter(is_block)?.last_child());
+    let is_nothing = |it: Node<'a>| {
+        matches!(it.kind(), ir::Kind::Nothing | ir::Kind::Boolean(false))
+            || facts.program.is_failure(it)
+    };
+    path.last().is_some_and(|last| match last.kind() {
+        ir::Kind::Continue | ir::Kind::Break | ir::Kind::Throw => true,
+        ir::Kind::Return => last.child(0).is_none_or(is_nothing),
+        _ => false,
+    })
 }
 
 /// The conditions, in the function where a flow ends, that compare its column with a parameter.

@@ -49,13 +49,15 @@ impl Case<'_> {
     }
 
     /// Every large program times its own leases, sessions and queues. Time that passes says more
-    /// where it is seen to close a window or to limit a rate.
+    /// where it closes a window, limits a rate or ends a lifetime.
     pub fn compares_two_readings(&self) -> bool {
         self.is_on_clock()
             && !self.is_in_small_project
             && !self.is_day
             && self.time != Time::Cutoff
-            && !self.names().has(Topic::Window | Topic::Rate)
+            && !self
+                .names()
+                .has(Topic::Window | Topic::Rate | Topic::Expiry)
     }
 
     /// Files, leases, logs and accounts are removed by their age more often than records are.
