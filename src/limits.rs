@@ -203,3 +203,6 @@ pub const LENGTH_BYTES: usize = 400;
 
 /// How many files of configuration are searched for the key that holds a length.
 pub const LENGTH_FILES: usize = 8;
+
+/// How many of a Scala file's wildcard imports a relative import is looked for in.
+pub const WILDCARD_IMPORTS: usize = 16;

@@ -18,6 +18,8 @@ pub enum Fact {
     Defers,
     /// A sink that makes a folder, or moves or copies a whole file.
     MovesFiles,
+    /// A function that gives a path without its folder.
+    BaseNames,
     /// A method that returns an element of its receiver.
     Elements,
     /// A method so common in libraries that its name alone links it to nothing in the project.

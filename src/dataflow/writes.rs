@@ -82,6 +82,8 @@ fn variable<'a>(program: &Program<'a>, point: Point<'a>) -> Vec<Step<'a>> {
                 .flat_map(|it| aliases(program, point, it)),
         );
     }
+    let filled = program.locals_after(write).into_iter();
+    steps.extend(filled.map(|it| Step::Move(point.at(it), Edge::Plain)));
     if steps.is_empty() {
         steps.push(Step::Use(Use::Dropped));
     }

@@ -110,7 +110,9 @@ fn origin<'a>(facts: &Facts<'_, 'a>, value: Node<'a>) -> Preferred {
                 let parameter = node.function_parameter();
                 let (own, earlier): (Preferred, Vec<Point>) = match node.kind() {
                     _ if is_reading || program.is_failure(node) => (Preferred::Nothing, Vec::new()),
-                    _ if is_setting(program, node) => (Preferred::Setting, Vec::new()),
+                    _ if is_setting(program, node) || is_given_to_job(facts, node) => {
+                        (Preferred::Setting, Vec::new())
+                    }
                     Kind::Local(_) if is_whole && is_left_out_later(program, node) => {
                         (Preferred::Omitted, Vec::new())
                     }
@@ -265,13 +267,24 @@ fn is_left_out_later<'a>(program: &Program<'a>, variable: Node<'a>) -> bool {
     is_left_out
 }
 
+/// The arguments of a JVM's `main`, and a run's period as a scheduler gives it to a task.
+fn is_given_to_job<'a>(facts: &Facts<'_, 'a>, node: Node<'a>) -> bool {
+    let Some(root) = node.function_parameter().map(Node::root) else {
+        return false;
+    };
+    let is_main = root.function().is_some_and(|it| it.name == "main");
+    is_main && root.file.language.is_jvm()
+        || facts.program.topics(node.name()).has(Topic::RunPeriod) && facts.jobs.is_task(root)
+}
+
 fn is_setting<'a>(program: &Program<'a>, node: Node<'a>) -> bool {
     let is_holder = node
         .parent()
         .is_some_and(|it| it.chain().nth(1) == Some(node));
     let topics = program.topics(last_segment(node.name()));
     program.role(node) == Some(Role::Setting)
-        || matches!(node.kind(), Kind::Field | Kind::Text) && topics.has(Topic::AsOf)
+        || matches!(node.kind(), Kind::Field | Kind::Text)
+            && topics.has(Topic::AsOf | Topic::RunPeriod)
         || is_holder
             && matches!(node.kind(), Kind::Local(_) | Kind::Field | Kind::Path)
             && (topics | names::of_its_type(program, node)).has(Topic::Setting)

@@ -77,6 +77,7 @@ fn add_job<'a>(facts: &Facts<'_, 'a>, it: &mut Evidence, entry: Node<'a>, at: No
 /// The signs that the present is meant, or is no part of any record.
 fn add_purpose<'a>(facts: &Facts<'_, 'a>, it: &mut Evidence, entry: Node<'a>, at: Node<'a>) {
     let program = facts.program;
+    it.is_in_task = it.tests_calendar && facts.jobs.is_task(entry.root());
     it.moves_file = it.end == End::Written && program.knows(Fact::MovesFiles, at);
     it.is_fallback = (entry.parent()).is_some_and(|it| program.role(it) == Some(Role::Fallback));
     it.is_made_up = it.decision.is_none() && input::is_made_up(facts, entry);

@@ -97,6 +97,8 @@ pub struct Evidence {
     pub steers_task: bool,
     /// Whether it is given to a call that makes a folder, or moves or copies a whole file.
     pub moves_file: bool,
+    /// Whether it tests the calendar in a function that a scheduler runs as a task.
+    pub is_in_task: bool,
     pub holds_handles: bool,
     /// Whether a part of the date, such as the hour, is compared with a constant.
     pub tests_calendar: bool,
@@ -169,6 +171,7 @@ impl Evidence {
             is_in_backup: false,
             may_be_message: false,
             steers_task: false,
+            is_in_task: false,
             moves_file: false,
             holds_handles: value.holds_handles,
             tests_calendar: state.tests_calendar(),

@@ -61,7 +61,15 @@ pub fn is_sentence(template: Node) -> bool {
 
 /// Whether a call prints a message for a person. Standard output carries a job's rows too.
 pub fn is_message(call: Node) -> bool {
-    let is_label = |it: Node| it.kind() == Kind::Text && it.name().contains(char::is_alphabetic);
+    let is_label = |it: Node| {
+        // The letters of `%s,%d%n` stand for values.
+        let is_spelled = |(at, _): (usize, &str)| {
+            let before = it.name()[..at]
+                .trim_end_matches(|it: char| it.is_ascii_digit() || ".-".contains(it));
+            !before.ends_with('%')
+        };
+        it.kind() == Kind::Text && it.name().match_indices(char::is_alphabetic).any(is_spelled)
+    };
     let has_separator = texts(call).any(|it| it.contains([',', '\t', '|', ';', '{', '=']));
     // `"\n".join(rows)` puts each row on a line of its own.
     let joins = |it: Node| it.is_call() && it.name().ends_with("join");

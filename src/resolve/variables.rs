@@ -5,8 +5,23 @@ use std::rc::Rc;
 use super::Program;
 use crate::ir::{Kind, Node};
 
-/// The same answers, remembered for the searches that keep coming back to a variable.
 impl<'a> Program<'a> {
+    /// The calls of `locals()` after a write, if a template in the file has a hole for the variable.
+    pub fn locals_after(&self, write: Node<'a>) -> Vec<Node<'a>> {
+        let is_locals = |it: &Node<'a>| it.kind() == Kind::Call && it.name() == "locals";
+        let root = write.root();
+        let calls = (self.locals).get(root, || root.descendants().filter(is_locals).collect());
+        let has_hole = || {
+            let holes = [
+                format!("{{{}", write.name()),
+                format!("%({})", write.name()),
+            ];
+            (write.file.names().iter()).any(|text| holes.iter().any(|it| text.contains(it)))
+        };
+        Vec::from_iter(calls.iter().copied().filter(|it| *it > write && has_hole()))
+    }
+
+    /// These two remember their answers, since searches keep coming back to a variable.
     pub fn reads_after(&self, write: Node<'a>) -> Rc<[Node<'a>]> {
         self.reads_after.list(write, || reads_after(write))
     }

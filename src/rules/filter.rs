@@ -4,7 +4,7 @@
 
 use super::{Effect, Pattern, guessed, seen};
 use crate::catalog::{Role, Topic};
-use crate::facts::actions::Action::{Drain, Leave, Skip, Sleep};
+use crate::facts::actions::Action::{Drain, Leave, Reject, Skip, Sleep};
 use crate::facts::evidence::{End, Evidence};
 use crate::facts::input::Input;
 use crate::facts::selections::Kept;
@@ -53,8 +53,14 @@ pub const PATTERNS: &[Pattern] = &[
     guessed("tests-the-calendar", |it| {
         let decides = it.guarded.does(Skip)
             || it.guarded.does(Leave) && it.guarded.passes_on()
-            || it.guarded.passes_on() && !it.guarded.does(Drain);
+            || it.guarded.passes_on() && !it.guarded.does(Drain)
+            || it.guarded.does(Reject) && it.is_day && it.is_in_task;
         (it.end == End::Guard && it.tests_calendar && decides).then_some(Effect::Selects)
+    }),
+    // A scheduler picks the next tasks by what this one returns.
+    guessed("picks-tasks", |it| {
+        (it.end == End::Lost && it.tests_calendar && it.is_day && it.is_in_task)
+            .then_some(Effect::Selects)
     }),
     guessed("decides-out-of-sight", |it| {
         (it.end == End::Lost && it.is_on_data()).then_some(Effect::Selects)

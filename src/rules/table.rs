@@ -82,6 +82,7 @@ pub const ROWS: &[Row] = &[
     // The data changes, but only mildly.
     row("load-time",            Report(Warning),  |it| it.harm.is_some_and(|harm| is_load_time(it, harm))),
     row("unique-name",          Report(Warning),  |it| it.is_unique_name()),
+    row("names-a-log",          Report(Warning),  |it| it.has(Effect::Names) && it.labels.has(Topic::LogOutput)),
     row("batch-boundary",       Report(Warning),  |it| it.has(Effect::Flushes)),
     row("upper-bound",          Report(Warning),  |it| it.has(Effect::Caps) && !it.ends_with_today()),
     row("minimum-age",          Report(Warning),  |it| it.only_postpones()),

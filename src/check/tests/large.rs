@@ -377,7 +377,7 @@ fn a_program_may_store_through_a_pipe_or_a_framework() {
     let program = |last: &str| {
         format!(
             r#"
-import csv, framework
+import csv, framework, json
 from datetime import date, timedelta
 def recent():
     rows = csv.DictReader(open("orders.csv"))
@@ -390,5 +390,19 @@ if __name__ == "__main__":
     in_large_project(&program(
         "for row in recent(): print(row['id'], row['day'])",
     ));
+    in_large_project(&program("print(json.dumps(recent()))"));
     in_large_project(&program("framework.start(recent)"));
+}
+
+#[test]
+fn dbt_runs_a_python_model() {
+    beside_others(
+        "models/recent.py",
+        r#"
+from datetime import datetime, timedelta
+def model(dbt, session):
+    orders = dbt.ref("orders").to_pandas()
+    return orders[orders["at"] >= datetime.now() - timedelta(days=30)]  #~ relative-date-filter
+"#,
+    );
 }

@@ -220,6 +220,18 @@ impl<'p, 'a> Jobs<'p, 'a> {
         is_callback && !self.program.plays(pattern, Role::Handle)
     }
 
+    /// Whether a scheduler runs the function, by its decorator or as an operator's callable.
+    pub fn is_task(&self, root: Node<'a>) -> bool {
+        let is_given = |it: &Node<'a>| {
+            let mut around = it.ancestors().filter(|it| it.kind() != Kind::Named);
+            !it.is_call()
+                && around
+                    .next()
+                    .is_some_and(|it| self.program.plays(it, Role::Task))
+        };
+        self.program.plays(root, Role::Task) || self.program.callers(root).iter().any(is_given)
+    }
+
     /// Whether a job that the user named reaches the node.
     pub fn is_chosen(&self, node: Node<'a>) -> bool {
         !self.chosen.is_empty() && self.has_chosen(&self.reaching(node).jobs)

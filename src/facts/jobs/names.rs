@@ -1,10 +1,11 @@
 //! What each job is called, and where it is declared.
 
-use super::starts::Start;
+use super::starts::{Start, is_dbt_model};
 use super::{JobKind, Jobs};
 use crate::catalog::Role;
 use crate::ir::{Annotated, File, FileId, Kind, Node, Operator, Span};
 use crate::limits;
+use crate::lower::languages;
 use crate::resolve::{TypeRef, writes_before};
 
 impl<'a> Jobs<'_, 'a> {
@@ -19,6 +20,7 @@ impl<'a> Jobs<'_, 'a> {
                 class.map_or_else(|| self.path(file.id), |it| it.name.clone())
             }
             Start::Class(holder) => self.class_name(holder),
+            Start::Listener(root) if is_dbt_model(root) => languages::stem(&root.file.path).into(),
             Start::Listener(root)
             | Start::Background(root)
             | Start::Uncalled(root)

@@ -46,8 +46,9 @@ impl<'a> Jobs<'_, 'a> {
         let writes = match program.model(node) {
             // A notebook prints for its reader, and a script perhaps for the next program in a pipe.
             Some(model) if model.role == Role::Print => {
+                let is_spelled = |it: Node<'a>| program.role(it) == Some(Role::Convert);
                 !node.file.is_notebook()
-                    && node.ancestors().any(Node::is_loop)
+                    && (node.ancestors().any(Node::is_loop) || node.arguments().any(is_spelled))
                     && !text::is_message(node)
             }
             Some(model) => model.role == Role::Sink && model.lint == Some(Lint::Stamp),

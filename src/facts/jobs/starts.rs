@@ -101,6 +101,7 @@ impl<'a> Jobs<'_, 'a> {
                     .then(|| Start::Program(self.first_main(root))),
             );
             match self.runner(root) {
+                _ if is_dbt_model(root) => starts.push(Start::Listener(root)),
                 Some(Role::Handler) => starts.push(Start::Handler(root)),
                 Some(Role::Callback | Role::Task | Role::Background) => {
                     let walk = self.walk(Site::Function(root));
@@ -128,6 +129,7 @@ impl<'a> Jobs<'_, 'a> {
         let is_found_by_itself =
             || self.program.owner_of(root).is_none() && self.program.callers(root).is_empty();
         starts.extend(match runner {
+            _ if is_dbt_model(root) => Some(Start::Listener(root)),
             _ if self.is_main(root) && starts.is_empty() => {
                 Some(Start::Program(self.first_main(root)))
             }
@@ -287,6 +289,13 @@ impl<'a> Jobs<'_, 'a> {
 /// A Rust macro needs no `pub`, and one that nothing calls is there for other crates.
 pub fn is_exported(root: Node) -> bool {
     (root.function()).is_some_and(|it| it.is_public || it.name.ends_with('!'))
+}
+
+/// dbt runs the one function of a Python model, which is `model(dbt, session)`.
+pub fn is_dbt_model(root: Node) -> bool {
+    let first = root.parameters().next().and_then(|it| it.child(0));
+    root.function().is_some_and(|it| it.name == "model")
+        && first.is_some_and(|it| it.name() == "dbt")
 }
 
 fn is_scala_main(root: Node) -> bool {

@@ -13,6 +13,11 @@ pub fn call<'a>(walk: &mut Walk<'_, '_, 'a>, mut state: State<'a>, call: Node<'a
     let program = walk.facts.program;
     let is_receiver = call.receiver() == Some(state.node());
     state.value.is_day |= state.is_bare() && cuts_to_day(program, call);
+    // The name of a temporary file may go on to name a lasting one.
+    if program.knows(Fact::BaseNames, call) {
+        state.value.labels = state.value.labels.without(Topic::Scratch);
+        return walk.go(state.at(call));
+    }
     match program.model(call) {
         Some(model) => modelled(walk, state, call, model),
         None if is_receiver => unknown_method(walk, state, call),

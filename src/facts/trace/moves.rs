@@ -203,8 +203,10 @@ pub fn as_argument<'a>(walk: &Walk<'_, '_, 'a>, mut state: State<'a>, call: Node
     let before = call.arguments().take_while(|it| *it != node);
     let positional = before.clone().filter(|it| it.kind() != Kind::Named);
     let keys = positional.flat_map(|it| it.descendants().take(3));
+    // What stands before a path is its bucket or folder, and no key.
+    let is_path = state.value.labels.has(Topic::Location) && node.kind() != Kind::Named;
     if let Some(key) = keys
-        .filter(|it| it.kind() == Kind::Text && !it.name().contains(' '))
+        .filter(|it| it.kind() == Kind::Text && !it.name().contains(' ') && !is_path)
         .last()
     {
         state = state.named(walk.facts, key.name());
@@ -231,6 +233,10 @@ fn result<'a>(walk: &mut Walk<'_, '_, 'a>, from: State<'a>, to: Point<'a>) -> Op
     let (facts, root) = (walk.facts, to.node);
     let name = root.function().map_or("", |it| &it.name);
     let state = from.in_context(names::of_verb(facts.program, name));
+    if from.tests_calendar() && facts.jobs.is_task(root) {
+        walk.lost(from);
+        return None;
+    }
     if to.leaving().is_some() || !from.is_reading() {
         return Some(state.to(to));
     }

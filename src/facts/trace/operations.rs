@@ -74,9 +74,9 @@ pub fn path_topics<'a>(walk: &Walk<'_, '_, 'a>, state: State<'a>, whole: Node<'a
     let is_log = extension.is_some_and(|it| program.topics(it.1).has(Topic::Logging));
     let topics: Topics = folders
         .filter(|it| it.has(Topic::Location))
-        .chain(is_log.then_some(Topic::Telemetry.into()))
+        .chain(is_log.then_some(Topic::Telemetry | Topic::LogOutput))
         .collect();
-    topics.only(Topic::Scratch | Topic::Telemetry)
+    topics.only(Topic::Scratch | Topic::Telemetry | Topic::LogOutput)
 }
 
 /// Whether the value is a difference of two values from the input, such as two meter readings.

@@ -97,7 +97,7 @@ fn scala_imports_in_every_form() {
     assert_eq!(
         imports.collect::<Vec<_>>(),
         [
-            "*=p", "D=a.b.C", "E=a.b.E", "*=a.b", "H=g.H", "i=g.H.i", "*=p.J"
+            "*=p", "D=a.b.C", "E=a.b.E", "*=a.b", "H=g.H", "i=g.H.i", "*=a.b.J", "*=p.J"
         ]
     );
 }

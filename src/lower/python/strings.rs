@@ -133,6 +133,7 @@ impl<'a> Lowerer<'a> {
     ) -> NodeId {
         let mut parts = Vec::new();
         let mut next = 0;
+        let takes_locals = arguments.extract_if(.., |it| is_locals(it.value)).count() > 0;
         for literal in &format.value {
             // Escapes make the source longer than the value, so each hole is looked for in both.
             let (mut text, mut source) = (&*literal.value, literal.range());
@@ -155,6 +156,7 @@ impl<'a> Lowerer<'a> {
                         given.is_used = true;
                         self.expression(given.value)
                     }
+                    None if takes_locals => self.name(hole.key, self.span(&found)),
                     None => self.node(Kind::Opaque, &found, &[]),
                 });
                 text = &text[hole.at.end..];
@@ -202,6 +204,11 @@ impl<'a> Lowerer<'a> {
         let query = self.node(Kind::Template, &at, &lines);
         self.named(Kind::Call, "spark.sql", &at, &[query])
     }
+}
+
+fn is_locals(value: &Expr) -> bool {
+    let callee = value.as_call_expr().and_then(|it| it.func.as_name_expr());
+    callee.is_some_and(|it| it.id == "locals")
 }
 
 fn argument<'a>(key: Option<&'a str>, value: &'a Expr) -> Argument<'a> {

@@ -11,6 +11,7 @@ use std::sync::LazyLock;
 use super::jvm::{self, Grammar, LOOSE_CODE, Part, Rule, Syntax, is_capitalised};
 use super::{Lowered, Origin};
 use crate::ir::{Builder, Language, NodeId, Shape, VariableId};
+use crate::limits;
 pub use selections::tell_calls_from_fields;
 
 #[derive(Default)]
@@ -110,6 +111,9 @@ impl<'t> Lowerer<'t> {
     fn import_selector(&mut self, path: &[&str], selector: Syntax) {
         let (name, alias) = match selector.rule() {
             Rule::NamespaceWildcard | Rule::Wildcard => {
+                for relative in self.below_wildcards(path) {
+                    self.import(None, relative);
+                }
                 return self.import(None, self.absolute(path));
             }
             Rule::ArrowRenamedIdentifier | Rule::AsRenamedIdentifier => {
@@ -120,6 +124,14 @@ impl<'t> Lowerer<'t> {
         if alias != "_" {
             self.import(Some(alias), self.absolute(&[path, &[name]].concat()));
         }
+    }
+
+    /// After `import org.apache.spark.sql._`, `import functions._` may mean a member of that package.
+    fn below_wildcards(&self, path: &[&str]) -> Vec<String> {
+        let [only] = path else { return Vec::new() };
+        let wildcards = self.builder.file.imports().filter(|it| it.name.is_none());
+        let paths = wildcards.map(|it| format!("{}.{only}", it.path));
+        paths.take(limits::WILDCARD_IMPORTS).collect()
     }
 
     /// An import may start at an earlier import, or at an object of the class or the package.

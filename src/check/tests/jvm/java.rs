@@ -132,7 +132,7 @@ fn a_default_is_replaced_by_a_call_on_the_helpers_result() {
 
 #[test]
 fn a_scheduled_task_means_what_it_does() {
-    crate::check::tests::check_files(&[(
+    check_files(&[(
         "Job.java",
         r#"
         import java.util.concurrent.ScheduledExecutorService;
@@ -148,7 +148,7 @@ fn a_scheduled_task_means_what_it_does() {
 
 #[test]
 fn a_calendar_that_is_moved_back_is_a_cutoff() {
-    crate::check::tests::check_files(&[(
+    check_files(&[(
         "Job.java",
         r#"
         import java.util.Calendar;
@@ -165,7 +165,7 @@ fn a_calendar_that_is_moved_back_is_a_cutoff() {
 
 #[test]
 fn a_file_in_a_librarys_package_does_not_hide_the_library() {
-    crate::check::tests::check_files(&[
+    check_files(&[
         ("Shim.java", "package java.time; class Shim {}"),
         (
             "Job.java",
@@ -179,7 +179,7 @@ fn a_file_in_a_librarys_package_does_not_hide_the_library() {
 
 #[test]
 fn a_clock_that_the_job_can_fix_is_not_the_wall_clock() {
-    crate::check::tests::check_files(&[(
+    check_files(&[(
         "Job.java",
         r#"
         import java.time.*;
@@ -195,7 +195,7 @@ fn a_clock_that_the_job_can_fix_is_not_the_wall_clock() {
 
 #[test]
 fn the_parameters_of_a_statement_are_written_whatever_runs_it() {
-    crate::check::tests::check_files(&[(
+    check_files(&[(
         "Job.java",
         r#"
         class Job {
@@ -210,7 +210,7 @@ fn the_parameters_of_a_statement_are_written_whatever_runs_it() {
 
 #[test]
 fn a_punctuator_that_only_commits_is_pacing() {
-    crate::check::tests::check_files(&[(
+    check_files(&[(
         "Job.java",
         r#"
         import org.apache.kafka.streams.processor.PunctuationType;
@@ -252,4 +252,24 @@ fn a_getter_of_a_library_gives_none_of_the_projects_types() {
         }
     "#,
     );
+}
+
+#[test]
+fn a_program_s_argument_is_a_setting_and_a_format_s_letters_are_no_words() {
+    check_files(&[(
+        "Job.java",
+        r#"
+        import java.nio.file.*;
+        import java.time.LocalDate;
+        public class Job {
+            public static void main(String[] given) throws Exception {
+                LocalDate day = given.length > 1 ? LocalDate.parse(given[1]) : LocalDate.now(); //~ cleared entry
+                for (String line : Files.readAllLines(Path.of("orders.csv"))) {
+                    System.out.printf("%s,%s,%-10s%n", line, day, LocalDate.now()); //~ wall-clock-stamp
+                    System.out.printf("read %s on %s%n", line, LocalDate.now()); //~ cleared telemetry
+                }
+            }
+        }
+        "#,
+    )]);
 }

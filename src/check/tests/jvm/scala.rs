@@ -106,12 +106,28 @@ fn a_job_that_mixes_in_a_logger_is_still_a_job() {
 
 #[test]
 fn a_clock_is_found_behind_several_wildcard_imports() {
-    crate::check::tests::check_files(&[(
+    check_files(&[(
         "Job.scala",
         r#"
         import org.apache.spark.sql.functions._
         import java.time._
         class Job { def run(out: Out) = out.send(Instant.now()) } //~ wall-clock-stamp note
     "#,
+    )]);
+}
+
+#[test]
+fn an_import_may_start_in_a_package_that_a_wildcard_imports() {
+    check_files(&[(
+        "Job.scala",
+        r#"
+        import org.apache.spark.sql._, functions._
+        object Job {
+          def main(args: Array[String]): Unit = {
+            val orders = SparkSession.builder.getOrCreate().read.parquet("orders")
+            orders.filter(col("day") >= date_sub(current_date(), 7)).write.parquet("recent") //~ relative-date-filter
+          }
+        }
+        "#,
     )]);
 }

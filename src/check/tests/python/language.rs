@@ -372,3 +372,53 @@ for row in csv.DictReader(open("orders.csv")):
 "#,
     );
 }
+
+#[test]
+fn a_template_may_be_filled_from_all_the_variables() {
+    for filled in [
+        r#""insert into t select * from raw where day = '{day}'".format(**locals())"#,
+        r#""insert into t select * from raw where day = '%(day)s'" % locals()"#,
+        "LOAD.format(**locals())",
+    ] {
+        let code = format!(
+            r#"
+import datetime, sqlite3
+LOAD = "insert into t select * from raw where day = '{{day}}'"
+def load():
+    day = datetime.date.today()
+    began = datetime.datetime.now()
+    sqlite3.connect("shop.db").execute({filled})
+"#
+        );
+        let findings = crate::check::tests::report(&[("job.py", &code)]).findings;
+        let lines = Vec::from_iter(findings.iter().map(|it| it.place.start.line));
+        assert_eq!(lines, [5], "{filled}");
+    }
+}
+
+#[test]
+fn a_temporary_file_s_name_may_name_a_lasting_one() {
+    let program = |key: &str, mark: &str| {
+        format!(
+            r#"
+import boto3, datetime, os, pandas
+path = f"/tmp/orders_{{datetime.date.today()}}.csv"  #~ {mark}
+pandas.read_csv("orders.csv").to_csv(path)
+boto3.client("s3").upload_file(path, "lake", {key})
+"#
+        )
+    };
+    check(&program("os.path.basename(path)", "wall-clock-stamp"));
+    check(&program("'orders.csv'", "cleared scratch"));
+}
+
+#[test]
+fn a_dated_log_blocks_no_commit() {
+    check(
+        r#"
+import csv, datetime
+for row in csv.reader(open("orders.csv")):
+    open(f"load_{datetime.date.today()}.log", "a").write(row[0])  #~ wall-clock-stamp warning
+"#,
+    );
+}

@@ -5,6 +5,7 @@ mod imports;
 mod language;
 mod notebooks;
 mod pipelines;
+mod schedulers;
 mod sibling_names;
 
 #[track_caller]

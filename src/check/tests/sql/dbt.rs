@@ -149,6 +149,13 @@ models:
             "transform/spare/own.sql",
             &model("{{ config(enabled=true) }}", ""),
         ),
+        (
+            "transform/trial.sql",
+            &model(
+                "{% if target.name == 'ci' %}{{ config(enabled=false) }}{% endif %}",
+                "",
+            ),
+        ),
         ("transform/lonely.sql", &model(ephemeral, "warning")),
         ("transform/pasted.sql", &model(ephemeral, "")),
         ("transform/user.sql", "select * from {{ ref('pasted') }}"),

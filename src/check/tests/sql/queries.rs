@@ -253,6 +253,7 @@ fn a_load_time_may_be_moved_into_another_zone() {
         "insert into customers select id,
             now() + interval 4 hour as updated_at, --~ wall-clock-stamp warning
             now() + interval 4 hour as due_at, --~ wall-clock-stamp
+            current_date as snapshot_date, --~ wall-clock-stamp
             now() + interval 4 day as loaded_at --~ wall-clock-stamp
         from raw_customers",
     )]);

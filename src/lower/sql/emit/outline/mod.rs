@@ -73,6 +73,7 @@ impl<'e, 'b, 'd> Outliner<'e, 'b, 'd> {
             .map(|it| (it.role, it.root))
             .partition(|it| it.0 == FunctionRole::TopLevel);
         let mut this = Self::new(emitter, None);
+        this.arms(document);
         this.model = this.model_name(&document.body, path);
         this.parent = top.first().map(|it| it.1);
         let statements = this.body(&document.body);
@@ -82,7 +83,6 @@ impl<'e, 'b, 'd> Outliner<'e, 'b, 'd> {
             (this.parent, this.is_test) = (Some(root), definition.is_test);
             this.body(&definition.body);
         }
-        this.arms(document);
     }
 
     pub fn string(emitter: &'e mut Emitter<'b, 'd>, document: &'d Document, host: HostString<'d>) {

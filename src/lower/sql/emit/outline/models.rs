@@ -83,7 +83,11 @@ impl<'d> Outliner<'_, '_, 'd> {
             let Form::Keyword(key, value) = &setting.form else {
                 continue;
             };
-            self.set_build(self.text(*key), self.text(value.span));
+            // `{% if target.name == 'ci' %}{{ config(enabled=false) }}{% endif %}`
+            let mut arms = self.emitter.builder.file.sql.arms.iter();
+            if !arms.any(|it| it.span.contains(setting.span)) {
+                self.set_build(self.text(*key), self.text(value.span));
+            }
             if let Some(kind) = key_kind(self.text(*key)) {
                 let mut terms = Vec::new();
                 self.named_columns(value, &mut terms);
