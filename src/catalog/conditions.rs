@@ -26,6 +26,8 @@ pub struct Conditions {
     pub chained: Vec<String>,
     /// None of these calls stands in the same chain of methods.
     pub not_chained: Vec<String>,
+    /// None of these calls stands earlier in that chain.
+    pub not_earlier: Vec<String>,
     /// None of these methods is called on the result, also by way of variables, fields and returns.
     pub not_then: Vec<String>,
     /// The next call on the result, or something in its arguments, has one of these names.

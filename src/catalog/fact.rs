@@ -20,6 +20,14 @@ pub enum Fact {
     MovesFiles,
     /// A function that gives a path without its folder.
     BaseNames,
+    /// A method that leaves its result in its receiver, or a keyword that makes any method do so.
+    InPlace,
+    /// A base class whose fields the environment or the command line can set.
+    SettingsBases,
+    /// A library whose queries read a program's variables by name, as tables.
+    ReadsVariables,
+    /// A type whose pattern takes a sequence apart.
+    Sequences,
     /// A method that returns an element of its receiver.
     Elements,
     /// A method so common in libraries that its name alone links it to nothing in the project.

@@ -97,6 +97,9 @@ pub fn successors<'a>(program: &Program<'a>, point: Point<'a>) -> Vec<Step<'a>> 
         Kind::Match if is_first => tested(&mut parent.children().skip(1)),
         Kind::Test => tested(&mut [parent].into_iter()),
         Kind::Arm | Kind::For if !is_last => tested(&mut [parent].into_iter()),
+        Kind::Statements if works_in_place(program, node) => {
+            Vec::from_iter(bound(node.receiver(), Edge::Stored))
+        }
         Kind::Block | Kind::Statements | Kind::For | Kind::While => used(Use::Dropped),
         Kind::Function(_) => moved(Edge::Result),
         Kind::Yield if program.callers(parent.root()).is_empty() => used(Use::Yielded(parent)),
@@ -149,6 +152,15 @@ pub fn successors<'a>(program: &Program<'a>, point: Point<'a>) -> Vec<Step<'a>> 
         },
         _ => moved(Edge::Plain),
     }
+}
+
+/// `frame.fillna(day, inplace=True)` and `lines.replaceAll(..)` put their result into their receiver.
+fn works_in_place<'a>(program: &Program<'a>, call: Node<'a>) -> bool {
+    let is_switch = |it: Node<'a>| {
+        program.knows(Fact::InPlace, it) && it.without_keyword().kind() == Kind::Boolean(true)
+    };
+    call.kind() == Kind::Method
+        && (program.knows(Fact::InPlace, call) || call.arguments().any(is_switch))
 }
 
 /// In `Row { at, ..old }`, the `at` of `old` is gone.

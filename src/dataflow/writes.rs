@@ -39,7 +39,11 @@ pub fn after_write<'a>(program: &Program<'a>, point: Point<'a>) -> Vec<Step<'a>>
             .filter(|it| point.path.outermost() == Some(Slot::Key(it.name())))
             .map(|it| unpacked(point.taken_out(), it))
             .collect(),
-        Kind::Call if program.is_failure(place) || place.children().len() > 1 => Vec::new(),
+        Kind::Call if program.is_failure(place) => Vec::new(),
+        // Each part of `val Array(year, month) = parts` may be the value, unlike those of a variant.
+        Kind::Call if place.children().len() > 1 && !program.knows(Fact::Sequences, place) => {
+            Vec::new()
+        }
         Kind::Opaque if place.children().len() == 0 => vec![Step::Use(Use::Dropped)],
         _ => place.children().map(|it| unpacked(point, it)).collect(),
     }
@@ -82,8 +86,8 @@ fn variable<'a>(program: &Program<'a>, point: Point<'a>) -> Vec<Step<'a>> {
                 .flat_map(|it| aliases(program, point, it)),
         );
     }
-    let filled = program.locals_after(write).into_iter();
-    steps.extend(filled.map(|it| Step::Move(point.at(it), Edge::Plain)));
+    let by_name = program.reads_by_name(write).into_iter();
+    steps.extend(by_name.map(|it| Step::Move(point.at(it), Edge::Plain)));
     if steps.is_empty() {
         steps.push(Step::Use(Use::Dropped));
     }

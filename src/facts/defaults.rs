@@ -390,7 +390,7 @@ pub fn rivals<'a>(
         Edge::Defaulted => vec![next],
         Edge::Assigned if is_capped(next) => Vec::new(),
         Edge::Assigned => Vec::from_iter(
-            other_writes(next)
+            other_writes(next, false)
                 .into_iter()
                 .chain(tested_for_absence(program, next)),
         ),
@@ -401,6 +401,13 @@ pub fn rivals<'a>(
         }
         _ => Vec::new(),
     }
+}
+
+/// Whether a loop replaces the variable by a setting, as one over a program's arguments does.
+pub fn is_set_in_loop<'a>(facts: &Facts<'_, 'a>, target: Node<'a>) -> bool {
+    target.variable().is_some()
+        && (other_writes(target, true).into_iter())
+            .any(|it| origin(facts, it) == Preferred::Setting)
 }
 
 /// `if at > now: at = now` only replaces a time from the future, which no stored record has.
@@ -429,7 +436,7 @@ fn leaves(node: Node<'_>) -> Vec<Node<'_>> {
 }
 
 /// What else a reader of `target` may find there: the other side of an `if`, an override, a parameter.
-fn other_writes(target: Node<'_>) -> Vec<Node<'_>> {
+fn other_writes(target: Node<'_>, in_other_loops: bool) -> Vec<Node<'_>> {
     let mut rivals: Vec<Node> = match target.kind() {
         Kind::Local(_) => (reads_after(target).into_iter().take(limits::NAMESAKES))
             .flat_map(writes_before)
@@ -440,7 +447,7 @@ fn other_writes(target: Node<'_>) -> Vec<Node<'_>> {
     };
     // A variable that a loop updates is state, not a choice between two values.
     let round = |node: Node<'_>| node.ancestors().find(|it| it.is_loop()).map(|it| it.id);
-    rivals.retain(|it| *it != target && round(*it) == round(target));
+    rivals.retain(|it| *it != target && (round(*it) != round(target)) == in_other_loops);
     rivals.sort();
     rivals.dedup();
     let values = rivals

@@ -111,6 +111,12 @@ impl Guarded {
         self.anywhere & !idle.iter().sum::<u32>() == 0 && !self.yields_value
     }
 
+    /// Whether it does nothing but fail and say so.
+    pub fn only_rejects(&self) -> bool {
+        let anywhere = self.anywhere & !(1 << Action::Reject as u8);
+        Self { anywhere, ..*self }.is_idle()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.anywhere == 0
     }

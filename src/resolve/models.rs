@@ -229,6 +229,7 @@ impl<'a> Program<'a> {
                     .any(|it| self.has_type(*it, &when.not_type)))
             && (when.chained.is_empty() || is_chained(&when.chained))
             && (when.not_chained.is_empty() || !is_chained(&when.not_chained))
+            && !(when.not_earlier.iter()).any(|name| call.chain().any(|it| it.name() == name))
             && self.surroundings_hold(when, call)
     }
 }

@@ -3,11 +3,38 @@
 use std::rc::Rc;
 
 use super::Program;
-use crate::ir::{Kind, Node};
+use crate::catalog::Fact;
+use crate::ir::statement::{Rows, Source};
+use crate::ir::{Import, Kind, Node};
 
 impl<'a> Program<'a> {
+    /// The places after a write that read its variable by a name in a string.
+    pub fn reads_by_name(&self, write: Node<'a>) -> Vec<Node<'a>> {
+        [self.locals_after(write), self.queries_of(write)].concat()
+    }
+
+    /// DuckDB's `select * from orders` reads the data frame of that name.
+    fn queries_of(&self, write: Node<'a>) -> Vec<Node<'a>> {
+        let (file, sql) = (write.file, &write.file.sql);
+        let reads_variables = |it: &Import| {
+            self.catalog.knows(
+                file.language,
+                Fact::ReadsVariables,
+                it.path.split('.').next().unwrap_or_default(),
+            )
+        };
+        if sql.queries.is_empty() || !file.imports().any(reads_variables) {
+            return Vec::new();
+        }
+        let is_it =
+            |it: &Source| matches!(&it.rows, Rows::Table(table) if *table.name == *write.name());
+        let queries = sql.queries.iter().filter(|it| it.sources.iter().any(is_it));
+        let strings = queries.filter_map(|it| Some(file.node(sql.statement(it.statement).string?)));
+        Vec::from_iter(strings.filter(|it| *it > write && it.root() == write.root()))
+    }
+
     /// The calls of `locals()` after a write, if a template in the file has a hole for the variable.
-    pub fn locals_after(&self, write: Node<'a>) -> Vec<Node<'a>> {
+    fn locals_after(&self, write: Node<'a>) -> Vec<Node<'a>> {
         let is_locals = |it: &Node<'a>| it.kind() == Kind::Call && it.name() == "locals";
         let root = write.root();
         let calls = (self.locals).get(root, || root.descendants().filter(is_locals).collect());

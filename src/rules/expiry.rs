@@ -19,8 +19,9 @@ pub const PATTERNS: &[Pattern] = &[
         let is_named_so = (it.names().has(Topic::Evict)
             || is_state && it.names().has(Topic::Expiry))
             && !it.labels.has(Topic::Query);
-        (it.end == End::Predicate && (it.is_on_clock() || is_named_so && it.query.is_none()))
-            .then_some(Effect::Evicts)
+        (it.end == End::Predicate
+            && (it.is_on_clock() && !it.tests_calendar || is_named_so && it.query.is_none()))
+        .then_some(Effect::Evicts)
     }),
     seen("returns-while-fresh", |it| {
         (is_guard(it)
@@ -79,6 +80,7 @@ fn is_guard(it: &Evidence) -> bool {
     let is_time_limit = it.guarded.is_loop && !it.guarded.topics.has(Topic::Evict | Topic::Refresh);
     it.end == End::Guard
         && it.time != Time::Limiter
+        && !it.tests_calendar
         && !it.guarded.does(Sleep)
         && !it.skips_by_its_time()
         && !is_time_limit

@@ -4,7 +4,7 @@
 
 use super::{Effect, Pattern, guessed, seen};
 use crate::catalog::{Role, Topic};
-use crate::facts::actions::Action::{Drain, Leave, Reject, Skip, Sleep};
+use crate::facts::actions::Action::{Drain, Leave, Skip, Sleep};
 use crate::facts::evidence::{End, Evidence};
 use crate::facts::input::Input;
 use crate::facts::selections::Kept;
@@ -21,7 +21,7 @@ pub const PATTERNS: &[Pattern] = &[
             .then(|| bound(it))
     }),
     seen("selects", |it| {
-        (it.end == End::Predicate && it.is_on_data()).then(|| selection(it))
+        (it.end == End::Predicate && (it.is_on_data() || it.tests_calendar)).then(|| selection(it))
     }),
     seen("keeps-or-drops", |it| {
         let decides = it.guarded.passes_on() && it.guarded.input != Input::No || it.guarded.drops();
@@ -54,7 +54,7 @@ pub const PATTERNS: &[Pattern] = &[
         let decides = it.guarded.does(Skip)
             || it.guarded.does(Leave) && it.guarded.passes_on()
             || it.guarded.passes_on() && !it.guarded.does(Drain)
-            || it.guarded.does(Reject) && it.is_day && it.is_in_task;
+            || it.is_day && !it.guarded.is_idle() && (it.is_in_task || !it.guarded.only_rejects());
         (it.end == End::Guard && it.tests_calendar && decides).then_some(Effect::Selects)
     }),
     // A scheduler picks the next tasks by what this one returns.

@@ -13,12 +13,16 @@ use crate::ir::{Kind, Node, Operator};
 pub fn condition<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, choice: Node<'a>) {
     let (program, node, value) = (walk.facts.program, state.node(), state.value);
     let decided = outcome(state);
-    let lists_amounts = || {
+    // `match now.hour() { 0..6 => .. }` and `case MONDAY =>`
+    let listed = || {
         let mut patterns = choice.children().skip(1).filter_map(|arm| arm.child(0));
-        state.is_bare()
-            && !value.via_unknown_call
-            && patterns
-                .any(|it| matches!(it.kind(), Kind::Number | Kind::Operator(Operator::Range)))
+        let is_amount = |it: &Node| match it.kind() {
+            Kind::Path | Kind::Opaque => {
+                value.is_day && it.child(0).is_none() && it.parent() != choice.last_child()
+            }
+            kind => matches!(kind, Kind::Number | Kind::Operator(Operator::Range)),
+        };
+        (patterns.find(is_amount)).filter(|_| state.is_bare() && !value.via_unknown_call)
     };
     match (choice.kind(), decided) {
         (Kind::Test, Some(decided)) => walk.go(decided.at(choice)),
@@ -52,8 +56,11 @@ pub fn condition<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, choice: Node
             choice,
             &Vec::from_iter(choice.children().skip(1)),
         ),
-        (Kind::Match, None) if lists_amounts() => {
-            let state = walk.step(state, StepKind::Compared, node);
+        (Kind::Match, None) if listed().is_some() => {
+            let mut state = walk.step(state, StepKind::Compared, node);
+            state.witness.counterpart = listed()
+                .filter(|_| value.is_day)
+                .or(state.witness.counterpart);
             condition(walk, state.deciding(decision_on(value.time)), choice);
         }
         (Kind::Branch | Kind::While, None) => walk.harmless(state, Reason::Unused),

@@ -13,6 +13,9 @@ pub fn call<'a>(walk: &mut Walk<'_, '_, 'a>, mut state: State<'a>, call: Node<'a
     let program = walk.facts.program;
     let is_receiver = call.receiver() == Some(state.node());
     state.value.is_day |= state.is_bare() && cuts_to_day(program, call);
+    if state.value.is_day && state.is_bare() && !is_receiver && configures_engine(program, call) {
+        walk.lost(state.at(call));
+    }
     // The name of a temporary file may go on to name a lasting one.
     if program.knows(Fact::BaseNames, call) {
         state.value.labels = state.value.labels.without(Topic::Scratch);
@@ -24,6 +27,17 @@ pub fn call<'a>(walk: &mut Walk<'_, '_, 'a>, mut state: State<'a>, call: Node<'a
         None if state.value.time == Time::Timeout => walk.harmless(state, Reason::Pacing),
         None => unknown_function(walk, state, call),
     }
+}
+
+/// After `spark.conf.set("day", ..)` the engine reads that setting itself, as for `${day}` in a query.
+fn configures_engine<'a>(program: &Program<'a>, call: Node<'a>) -> bool {
+    let settings = call.receiver().filter(|it| it.child(0).is_some());
+    settings.is_some_and(|it| program.topics(it.name()).has(Topic::Setting))
+        && program.topics(call.name()).has(Topic::Store)
+        && call
+            .arguments()
+            .next()
+            .is_some_and(|it| it.kind() == Kind::Text)
 }
 
 /// `date()`, `to_date(now)`, or `strftime("%Y-%m-%d")` with no minutes in its pattern.

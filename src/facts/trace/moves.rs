@@ -53,6 +53,13 @@ pub fn moved<'a>(walk: &mut Walk<'_, '_, 'a>, from: State<'a>, to: Point<'a>, ed
     let is_timeout = from.value.time == Time::Timeout;
     let next = match edge {
         Edge::Plain => plain(walk, from, to),
+        Edge::Assigned
+            if from.is_reading()
+                && from.value.is_day
+                && defaults::is_set_in_loop(facts, to.node) =>
+        {
+            return walk.harmless(from, Reason::Entry);
+        }
         Edge::Chosen | Edge::Assigned | Edge::Defaulted => {
             let mut from = from;
             // A constant that holds the present is as good a default as the read itself.

@@ -2,7 +2,7 @@
 
 use super::moves::standing_in;
 use super::{State, StepKind, Walk};
-use crate::catalog::{Reason, Topic};
+use crate::catalog::{Fact, Reason, Topic};
 use crate::dataflow::{self, Point};
 use crate::facts::evidence::End;
 use crate::facts::input::{self, Input};
@@ -54,6 +54,19 @@ fn in_field<'a>(
             .function()
             .is_some_and(|it| it.role == FunctionRole::TopLevel)
             && write.ancestors().all(|it| !it.is_call());
+        let is_setting = |it: &String| {
+            program
+                .catalog
+                .knows(write.file.language, Fact::SettingsBases, it)
+        };
+        if write
+            .function()
+            .is_some_and(|it| it.role == FunctionRole::TopLevel)
+            && holder.item.supertypes.iter().any(is_setting)
+        {
+            walk.harmless(state, Reason::Entry);
+            return None;
+        }
         if is_first_value && overwrites::is_always_overwritten(program, write.root(), name)
             || is_default && overwrites::is_always_named(program, holder, name)
         {

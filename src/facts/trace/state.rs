@@ -138,7 +138,8 @@ impl<'a> State<'a> {
     pub fn tests_calendar(&self) -> bool {
         self.value.time == Time::Present
             && self.value.is_calendar
-            && (self.witness.counterpart).is_some_and(|it| it.kind() == Kind::Number)
+            && (self.witness.counterpart)
+                .is_some_and(|it| it.kind() == Kind::Number || it.is_target())
     }
 
     /// Whether it is a plain reading, perhaps moved by a span.

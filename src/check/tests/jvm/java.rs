@@ -273,3 +273,30 @@ fn a_program_s_argument_is_a_setting_and_a_format_s_letters_are_no_words() {
         "#,
     )]);
 }
+
+#[test]
+fn a_day_may_be_set_in_a_loop_switched_on_or_put_into_a_list_in_place() {
+    check_files(&[(
+        "Job.java",
+        r#"
+        import java.nio.file.*;
+        import java.time.LocalDate;
+        import java.util.List;
+        public class Job {
+            public static void main(String[] given) throws Exception {
+                LocalDate day = LocalDate.now(); //~ cleared entry
+                for (int at = 0; at < given.length; at++) {
+                    if (given[at].equals("--day")) day = LocalDate.parse(given[++at]);
+                }
+                List<String> lines = Files.readAllLines(Path.of(day + ".csv"));
+                lines.replaceAll(line -> line + "," + LocalDate.now()); //~ wall-clock-stamp
+                String kind = switch (LocalDate.now().getDayOfWeek()) { //~ relative-date-filter
+                    case MONDAY -> "weekly";
+                    default -> "daily";
+                };
+                Files.write(Path.of("out.csv"), lines.stream().filter(it -> it.startsWith(kind)).toList());
+            }
+        }
+        "#,
+    )]);
+}

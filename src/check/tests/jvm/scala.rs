@@ -131,3 +131,22 @@ fn an_import_may_start_in_a_package_that_a_wildcard_imports() {
         "#,
     )]);
 }
+
+#[test]
+fn a_day_may_be_taken_apart_or_left_in_an_engine_s_settings() {
+    check_files(&[(
+        "Job.scala",
+        r#"
+        import java.time.LocalDate
+        import org.apache.spark.sql.SparkSession
+        object Job {
+          def main(args: Array[String]): Unit = {
+            val spark = SparkSession.builder.getOrCreate()
+            val Array(year, month, _) = LocalDate.now.toString.split("-") //~ wall-clock-stamp
+            spark.read.parquet("orders").write.parquet(s"out/year=$year/month=$month")
+            spark.conf.set("job.day", LocalDate.now.toString) //~ untraced-clock-read warning
+          }
+        }
+        "#,
+    )]);
+}

@@ -70,3 +70,20 @@ def first_only(orders, out):
 "#,
     );
 }
+
+#[test]
+fn the_calendar_may_decide_what_becomes_of_a_frame() {
+    check(
+        r#"
+import pandas
+from datetime import date
+orders = pandas.read_csv("orders.csv")
+if date.today().day != 1:  #~ relative-date-filter warning
+    orders = orders[orders.kind == "daily"]
+if date.today().year < 2020:  #~ cleared pacing
+    raise ValueError("the clock is wrong")
+kind = "weekly" if date.today().weekday() == 0 else "daily"  #~ relative-date-filter
+orders[orders.kind == kind].to_csv("out.csv")
+"#,
+    );
+}

@@ -422,3 +422,18 @@ for row in csv.reader(open("orders.csv")):
 "#,
     );
 }
+
+#[test]
+fn the_environment_can_set_a_field_of_settings() {
+    check(
+        r#"
+import pandas
+from datetime import date
+from pydantic_settings import BaseSettings
+class Options(BaseSettings):
+    day: date = date.today()  #~ cleared entry
+orders = pandas.read_csv("orders.csv")
+orders[orders.day == Options().day].to_csv("out.csv")
+"#,
+    );
+}

@@ -1,6 +1,7 @@
 //! Python as people write it.
 
 mod decisions;
+mod frames;
 mod imports;
 mod language;
 mod notebooks;

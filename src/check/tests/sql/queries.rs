@@ -276,3 +276,17 @@ fn a_number_taken_from_a_year_counts_years() {
     let message = &report(&[("load.sql", query)]).findings[0].message;
     assert!(message.contains("2 years"), "{message}");
 }
+
+#[test]
+fn a_routine_s_missing_parameter_is_a_setting_and_its_own_variable_is_not() {
+    check(
+        "
+        create procedure load_orders @day date = null as begin
+            if @day is null set @day = getdate(); --~ cleared entry
+            declare @last date; select @last = max(day) from daily;
+            if @last is null set @last = dateadd(day, -30, getdate()); --~ relative-date-filter
+            insert into daily select * from orders where day = @day and day > @last; --~ event-time-cursor note
+        end
+        ",
+    );
+}

@@ -44,6 +44,9 @@ impl<'d> Emitter<'_, 'd> {
             |it| (it.is_scalar, it.alias) = (true, alias),
             |this| this.values(parts),
         )?;
+        if self.is_missing_parameter(target.span) {
+            return Some(self.clause_call("overridable", value));
+        }
         let is_column = self.source(target.span).contains('.')
             || self.context.verb.is_some_and(|it| {
                 matches!(
@@ -56,6 +59,23 @@ impl<'d> Emitter<'_, 'd> {
         }
         let value = self.named(alias, item.span(), value);
         Some(self.write_call(value))
+    }
+
+    /// Whether the target stands as in `IF @day IS NULL SET @day = ..`, and is named only once before
+    /// that in its routine, which is in the list of parameters.
+    fn is_missing_parameter(&self, target: Span) -> bool {
+        let is_apart = |it: char| it.is_whitespace() || "(),;".contains(it);
+        let before = self.gap(Span::default(), target).rsplit(is_apart);
+        let is_any =
+            |word: &str, words: &[&str]| words.iter().any(|it| word.eq_ignore_ascii_case(it));
+        let mut words = (before.filter(|it| !it.is_empty()))
+            .skip_while(|it| is_any(it, &["set", "then", "begin"]));
+        let name = self.source(target);
+        let is_tested = ["null", "is", name, "if"]
+            .into_iter()
+            .all(|wanted| words.next().is_some_and(|it| is_any(it, &[wanted])));
+        let routine = words.take_while(|it| !is_any(it, &["procedure", "proc", "function"]));
+        is_tested && routine.filter(|it| is_any(it, &[name])).count() == 1
     }
 
     /// Whether the column or variable is named again further on. With `only_conditions`, only a
