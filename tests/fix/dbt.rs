@@ -151,7 +151,7 @@ fn a_models_filters_are_repaired_together_or_not_at_all() {
 
 #[test]
 fn a_moment_that_is_cast_to_its_day_is_no_load_time() {
-    let model = |read| format!("select id, {read} as snapshot_date from {{{{ ref('raw') }}}}");
+    let model = |read| format!("select id, {read} as checked_on from {{{{ ref('raw') }}}}");
     for read in ["now()::date", "CAST(current_timestamp AS DATE)"] {
         project(&[("models/a.sql", &model(read))]).fix_all("");
     }
