@@ -177,6 +177,18 @@ fn what_is_appended_to_a_list_is_no_setting_for_its_first_day() {
 }
 
 #[test]
+fn a_joined_string_may_hold_the_default_of_a_variable() {
+    check(
+        r#"
+        {% set chosen = "day = coalesce(cast(nullif('" ~ var("as_of", "") ~ "', '') as date), current_date)" %}
+        {% set both = "day <= COALESCE(" ~ var("until") ~ ", current_date) and day > current_date - 3" %} --~ relative-date-filter
+        {% set other = "day > greatest(" ~ var("since") ~ ", current_date - 3)" %} --~ relative-date-filter
+        select * from {{ ref('orders') }} where {{ chosen }} and {{ both }} and {{ other }}
+        "#,
+    );
+}
+
+#[test]
 fn a_joined_string_goes_on_after_a_quoted_value() {
     check(
         r#"

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::joins::Joined;
 use super::{Reader, targets};
 use crate::ir::statement::Arm;
 use crate::ir::{Operator, Span};
@@ -14,8 +15,8 @@ pub struct Jinja<'r, 't> {
     tokens: Vec<Span>,
     at: usize,
     whole: Span,
-    /// Whether the next string goes on inside SQL's quotes, as the last does in `"'" ~ name ~ "' or"`.
-    is_in_quotes: bool,
+    /// Up to here, a string belongs to what is joined before it.
+    continued_to: u32,
 }
 
 /// The tokens of a tag's inside: words, strings and symbols.
@@ -51,7 +52,7 @@ impl<'r, 't> Jinja<'r, 't> {
             tokens: lex(reader.text, inside),
             reader,
             at: 0,
-            is_in_quotes: false,
+            continued_to: 0,
         }
     }
 
@@ -155,7 +156,7 @@ impl<'r, 't> Jinja<'r, 't> {
     /// Operators that bind at least as tightly as `least`.
     fn binary(&mut self, least: u8) -> Option<Expr> {
         while self.take("not") {}
-        let (mut counted, mut quotes) = (self.at, 0);
+        let (mut read, mut joined) = (self.at, Joined::default());
         let mut left = self.filtered()?;
         for _ in 0..limits::SQL_CHAIN {
             let sign = self.peek(0);
@@ -174,9 +175,11 @@ impl<'r, 't> Jinja<'r, 't> {
                 break;
             }
             self.advance();
-            quotes += self.quotes_in(counted..self.at);
-            counted = self.at;
-            self.is_in_quotes = quotes % 2 == 1 && self.peek(0).starts_with(['"', '\'']);
+            for content in (self.tokens[read..self.at].iter()).filter_map(|it| self.content(*it)) {
+                joined.read(&self.reader.text[content.range()]);
+            }
+            read = self.at;
+            left = self.continue_into_string(left, joined.clone());
             let Some(right) = self.binary(strength + 1) else {
                 continue;
             };
@@ -295,31 +298,48 @@ impl<'r, 't> Jinja<'r, 't> {
     /// Macros take SQL as strings, and hooks hold whole statements with tags of their own.
     fn string(&mut self) -> Expr {
         let span = self.advance();
-        let mut content = self.content(span).unwrap_or(span);
-        if std::mem::take(&mut self.is_in_quotes) {
-            let closing = self.reader.text[content.range()].find('\'');
-            content.start = closing.map_or(content.end, |it| content.start + it as u32 + 1);
-        }
-        let text = &self.reader.text[content.range()];
-        let is_code = content != span
-            && (text.contains("{{")
-                || WORDS.may_matter(text)
-                || super::starts_like_statement(text));
+        let Some(mut content) = self.content(span) else {
+            let form = Form::Text(span);
+            return Expr { form, span };
+        };
+        content.start = self.continued_to.clamp(content.start, content.end);
+        let form = self.code_or_text(content).form;
+        Expr { form, span }
+    }
+
+    fn code_or_text(&mut self, span: Span) -> Expr {
+        let text = &self.reader.text[span.range()];
+        let is_code =
+            text.contains("{{") || WORDS.may_matter(text) || super::starts_like_statement(text);
         let form = match is_code {
-            true => Form::Sql(self.reader.body(content.range()).into()),
-            false => Form::Text(content),
+            true => Form::Sql(self.reader.body(span.range()).into()),
+            false => Form::Text(span),
         };
         Expr { form, span }
     }
 
-    /// How many of SQL's quotes the strings among these tokens hold.
-    fn quotes_in(&self, tokens: Range<usize>) -> usize {
-        let contents = self.tokens[tokens]
-            .iter()
-            .filter_map(|it| self.content(*it));
-        contents
-            .map(|it| self.reader.text[it.range()].matches('\'').count())
-            .sum()
+    /// Gives `left` the start of the next string, as far as that ends its quotes or holds its default.
+    fn continue_into_string(&mut self, left: Expr, mut joined: Joined) -> Expr {
+        let Some(content) = self.tokens.get(self.at).and_then(|it| self.content(*it)) else {
+            return left;
+        };
+        let piece = joined.read(&self.reader.text[content.range()]);
+        let Some(default) = piece.default else {
+            self.continued_to = content.start + piece.start as u32;
+            return left;
+        };
+        self.continued_to = content.start + default.end as u32;
+        let offset = content.start as usize;
+        let [between, default] = [piece.start..default.start, default]
+            .map(|it| self.code_or_text(span(offset + it.start..offset + it.end)));
+        let whole = left.span;
+        let mut parts = match left.form {
+            Form::Other(parts) => parts,
+            _ => vec![left],
+        };
+        let preferred = Expr::other(Vec::from_iter(parts.pop()), between.span);
+        parts.extend([between, Expr::fallback(preferred, default)]);
+        Expr::other(parts, whole)
     }
 
     /// What stands between a string's quotes.

@@ -4,6 +4,7 @@ mod blocks;
 mod clauses;
 mod expressions;
 mod jinja;
+mod joins;
 pub mod layers;
 mod lexer;
 #[cfg(test)]
