@@ -261,10 +261,9 @@ fn into_deferred_call<'a>(
     if !program.knows(Fact::Defers, call) || !program.callees(call).is_empty() {
         return None;
     }
-    let value = |it: Node<'a>| it.without_keyword();
     let (function, callees) = (call.arguments())
-        .filter(|it| !value(*it).is_call() && *it != point.node)
-        .map(|it| (it, program.callees(value(it))))
+        .filter(|it| !it.without_keyword().is_call() && *it != point.node)
+        .map(|it| (it, program.callees(it.without_keyword())))
         .find(|it| !it.1.is_empty())?;
     let (node, slot) = (point.node, point.path.outermost());
     let is_packed = node.is_keyword("args") || node.is_keyword("kwargs");

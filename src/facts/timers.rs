@@ -1,7 +1,7 @@
 //! The code that runs when a timer fires.
 
-use super::defaults;
 use super::guards::following;
+use super::rivals;
 use super::time::Time;
 use crate::catalog::{Fact, Topic};
 use crate::ir::{Kind, Node};
@@ -30,7 +30,7 @@ pub fn on_firing<'a>(
         }
         (Time::Timeout, Kind::Branch) => {
             let tests_failure = timer.child(0).is_some_and(|it| program.is_failure(it))
-                || defaults::tests_for_absence(program, timer);
+                || rivals::tests_for_absence(program, timer);
             Vec::from_iter(choice.child(if tests_failure { 1 } else { 2 }))
         }
         (_, Kind::Arm) => Vec::from_iter(choice.last_child()),

@@ -8,6 +8,7 @@ mod moves;
 mod operations;
 mod records;
 mod state;
+mod unknown;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

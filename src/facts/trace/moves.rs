@@ -9,6 +9,7 @@ use crate::facts::evidence::End;
 use crate::facts::input::{self, Input};
 use crate::facts::names;
 use crate::facts::overwrites;
+use crate::facts::rivals;
 use crate::facts::time::Time;
 use crate::ir::{FunctionRole, Kind, Node, Operator};
 use crate::limits;
@@ -43,7 +44,7 @@ pub fn before_leaving<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>) -> Opti
     standing_in(
         walk,
         state,
-        defaults::twin_argument(program, node, parent).as_slice(),
+        rivals::twin_argument(program, node, parent).as_slice(),
     )
 }
 
@@ -65,7 +66,7 @@ pub fn moved<'a>(walk: &mut Walk<'_, '_, 'a>, from: State<'a>, to: Point<'a>, ed
             // A constant that holds the present is as good a default as the read itself.
             from.value.is_pure |= edge == Edge::Defaulted;
             let rivals = if from.is_reading() {
-                defaults::rivals(program, node, to.node, edge)
+                rivals::of(program, node, to.node, edge)
             } else {
                 Vec::new()
             };
@@ -250,7 +251,7 @@ fn result<'a>(walk: &mut Walk<'_, '_, 'a>, from: State<'a>, to: Point<'a>) -> Op
     let state = standing_in(
         walk,
         state,
-        &defaults::rivals(facts.program, from.node(), root, Edge::Result),
+        &rivals::of(facts.program, from.node(), root, Edge::Result),
     )?;
     if state.value.is_pure && overwrites::is_replaceable_clock(facts, root) {
         walk.harmless(state, Reason::Injected);

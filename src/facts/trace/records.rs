@@ -7,7 +7,7 @@ use crate::dataflow::{self, Point};
 use crate::facts::evidence::End;
 use crate::facts::input::{self, Input};
 use crate::facts::time::Time;
-use crate::facts::{counts, defaults, names, overwrites};
+use crate::facts::{counts, names, overwrites, rivals};
 use crate::ir::{FunctionRole, Kind, Node};
 use crate::resolve::{Program, TypeRef};
 
@@ -183,7 +183,7 @@ fn with_siblings<'a>(
         return Some(from.joining(facts, to.node));
     }
     let state = from.labelled(names::of_chain(facts.program, to.node));
-    let tested = defaults::tested_for_absence(facts.program, to.node)
+    let tested = rivals::tested_for_absence(facts.program, to.node)
         .filter(|_| from.node().parent().is_some_and(Node::is_call));
     let state = standing_in(walk, state, tested.as_slice())?;
     let is_object = to.node.name() == "self";

@@ -14,7 +14,6 @@ pub struct Joined {
 }
 
 /// One string, as it reads after those before it.
-#[derive(Default)]
 pub struct Piece {
     /// Where its code starts, which is after the first quote in the last string of `"'" ~ name ~ "' or"`.
     pub start: usize,
