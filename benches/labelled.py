@@ -27,17 +27,21 @@ class Line:
         return self.level in LEVELS[:2]
 
 
-def lines_of(labels: Path, checkouts: Path, asof: str) -> list[Line]:
+def labels_by_repo(labels: Path, checkouts: Path) -> dict[str, list[dict[str, str]]]:
     by_repo = defaultdict(list)
     with labels.open() as table:
         for label in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE):
             by_repo[label["repo"]].append(label)
+    for repo in by_repo:
+        if not (checkouts / repo.replace("/", "+")).is_dir():
+            sys.exit(f"{repo} is not checked out: run checkout.py")
+    return by_repo
+
+
+def lines_of(labels: Path, checkouts: Path, asof: str) -> list[Line]:
     lines = []
-    for repo, own in by_repo.items():
-        root = checkouts / repo.replace("/", "+")
-        if not root.is_dir():
-            sys.exit(f"{root.name} is not checked out: run checkout.py")
-        checked = report(asof_command(asof), root)
+    for repo, own in labels_by_repo(labels, checkouts).items():
+        checked = report(asof_command(asof), checkouts / repo.replace("/", "+"))
         said = defaultdict(list)
         for found in checked["findings"]:
             for at in [found, *found["trace"], *found["also"]]:

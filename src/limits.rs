@@ -87,6 +87,12 @@ pub const VARIABLES_SEARCHED: usize = 30;
 /// How many of the statements that write a table are asked what they write.
 pub const WRITERS: usize = 12;
 
+/// How many nodes around a clock use give words to its score.
+pub const SCORED_NODES: usize = 40;
+
+/// A longer text gives no words to a score.
+pub const SCORED_TEXT: usize = 200;
+
 /// How many nodes of an expression are read for their names.
 pub const SMALL_EXPRESSION: usize = 12;
 

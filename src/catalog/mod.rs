@@ -41,8 +41,12 @@ pub fn table<T: serde::de::DeserializeOwned>(path: &str) -> T {
 pub static BUILT_IN: LazyLock<Catalog> =
     LazyLock::new(|| Catalog::built_in().expect("the built-in catalog is valid"));
 
+/// What each feature adds to a score, in hundredths of the log-odds.
+pub type Weights = FxHashMap<String, i32>;
+
 pub struct Catalog {
     pub vocabulary: Vocabulary,
+    pub weights: Weights,
     pages: Vec<Page>,
     /// The folders of `lints/models`, by name.
     folders: IndexMap<String, Folder, FxBuildHasher>,
@@ -103,6 +107,7 @@ impl Catalog {
         };
         let mut catalog = Self {
             vocabulary: Vocabulary::parse(file("lints/vocabulary.toml")?)?,
+            weights: table("lints/weights.toml"),
             pages: Lint::ALL.iter().map(page).collect::<Result<_>>()?,
             folders: IndexMap::default(),
             folders_by_language: Default::default(),

@@ -91,6 +91,8 @@ pub enum Topic {
     FileTime,
     Upload,
     Upkeep,
+    Oversight,
+    Draft,
 }
 
 /// A set of topics.
@@ -148,6 +150,8 @@ impl FromIterator<Topics> for Topics {
 
 #[derive(Default)]
 pub struct Vocabulary {
+    /// The topics that have words, each with its key.
+    keys: Vec<(Topic, String)>,
     /// Words and two-word phrases, which are joined by `_`.
     terms: FxHashMap<String, Topics>,
     whole_names: FxHashMap<String, Topics>,
@@ -174,6 +178,7 @@ impl Vocabulary {
                 };
                 *table.entry(term.to_owned()).or_default() |= topic;
             }
+            vocabulary.keys.push((topic, key));
         }
         Ok(vocabulary)
     }
@@ -204,6 +209,12 @@ impl Vocabulary {
             (rest, is_hidden) = (after, phrase.is_some());
         }
         topics
+    }
+
+    /// The keys of these topics in `lints/vocabulary.toml`.
+    pub fn keys(&self, topics: Topics) -> impl Iterator<Item = &str> {
+        let own = self.keys.iter().filter(move |it| topics.has(it.0));
+        own.map(|it| it.1.as_str())
     }
 
     fn term(&self, term: &str) -> Option<Topics> {

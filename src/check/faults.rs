@@ -30,6 +30,7 @@ pub fn finding<'a>(fault: Fault<'a>, facts: &Facts<'_, 'a>, places: &Places) -> 
         lint: fault.lint,
         level: verdict.level()?,
         because: verdict.because,
+        score: None,
         pattern: "library",
         consequence: rules::consequence(fault.lint, false),
         jobs: super::jobs::names(facts, fault.node),

@@ -45,7 +45,8 @@ fn follow<'a>(
         let file = &project.sources[flow.entry.file.id.index()].absolute;
         let mut names = flow.column.into_iter().chain(flow.name);
         flow.evidence.is_audit_column = names.any(|it| project.settings.is_audit_column(it, file));
-        ends.push(Judged::new(flow));
+        flow.evidence.error_score = project.settings.error_score(file);
+        ends.push(Judged::with_score(flow, facts));
         ends.last().and_then(wanted_hops)
     });
     ends

@@ -57,6 +57,8 @@ pub struct Finding {
     pub level: Level,
     /// The row of the table that set its level.
     pub because: &'static str,
+    /// In a large project, the score that the table asked for.
+    pub score: Option<rules::Score>,
     /// The pattern that found its effect.
     pub pattern: &'static str,
     pub consequence: Consequence,
@@ -174,6 +176,7 @@ fn finding<'a>(unit: &Unit<'_, 'a>, facts: &Facts<'_, 'a>, places: &Places) -> F
         lint: unit.lint,
         level: flow.verdict.level().map_or(usual, |it| it.max(usual)),
         because: flow.verdict.because,
+        score: flow.score(facts),
         pattern: flow.verdict.harm.map_or("", |it| it.pattern),
         consequence: rules::consequence(unit.lint, flow.is_load_time()),
         jobs: jobs::names(facts, flow.entry),

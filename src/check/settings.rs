@@ -69,6 +69,7 @@ fn finding<'a>(
         lint: rule.lint,
         level: verdict.level()?,
         because: verdict.because,
+        score: None,
         pattern: "setting",
         consequence: rules::consequence(rule.lint, is_load_time),
         jobs: super::jobs::names(facts, root),

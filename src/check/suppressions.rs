@@ -111,6 +111,7 @@ fn unused(it: &Suppression, file: &File, project: &Project, catalog: &Catalog) -
         lint,
         level: catalog.page(lint).level,
         because: "unused-suppression",
+        score: None,
         pattern: "",
         consequence: rules::consequence(lint, false),
         jobs: Vec::new(),

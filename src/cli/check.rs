@@ -71,6 +71,10 @@ pub struct Args {
     #[arg(long)]
     show_cleared: bool,
 
+    /// Give the score of each finding that has one, with its weights (human and json formats)
+    #[arg(long)]
+    show_scores: bool,
+
     #[command(flatten)]
     jobs: JobChoice,
 
@@ -145,6 +149,7 @@ pub fn execute(args: &Args) -> Result<ExitCode> {
         repairs: &repairs,
         show_notes: args.show_notes || args.min_level == Some(Level::Note),
         show_cleared: args.show_cleared,
+        show_scores: args.show_scores,
     };
     super::print(|out| match args.statistics {
         true => view.write_statistics(args.format, out),

@@ -74,6 +74,7 @@ pub fn execute(args: &Args) -> Result<ExitCode> {
             catalog: &catalog,
             show_notes: false,
             show_cleared: false,
+            show_scores: false,
         },
     };
     super::print(|out| page.write(args.format, out))?;

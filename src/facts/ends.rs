@@ -78,7 +78,8 @@ fn add_job<'a>(facts: &Facts<'_, 'a>, it: &mut Evidence, entry: Node<'a>, at: No
     };
     it.is_near_records = [entry, at].iter().any(|it| jobs.is_near_records(*it));
     it.is_in_small_project = jobs.is_small();
-    if !jobs.is_chosen(at) {
+    it.is_chosen = jobs.is_chosen(at);
+    if !it.is_chosen {
         // What a small program prints may be its result, unless it has a way to tell people.
         let alerts = || (at.file.names().iter()).any(|it| program.topics(it).has(Topic::Notice));
         let selects = matches!(

@@ -114,6 +114,8 @@ pub struct Evidence {
     pub job: Standing,
     /// Whether only programs reach it that are seen to store nothing.
     pub stores_nothing: bool,
+    /// Whether a job that the user named reaches it.
+    pub is_chosen: bool,
     /// Whether its path names it as code that looks after the pipeline, such as `admin/`.
     pub is_upkeep: bool,
     /// Whether the read or the end lies a few calls below where its job takes records in.
@@ -134,6 +136,8 @@ pub struct Evidence {
     pub readers: Readers,
     /// Whether the configuration lists its column in `audit-columns`.
     pub is_audit_column: bool,
+    /// The configuration's `error-score`, or else 0.
+    pub error_score: u8,
     /// What the name of the column that it fills suggests, if it fills a known one.
     pub column: Option<Topics>,
     /// What the variables, fields, keys and library calls on its way suggest.
@@ -188,6 +192,7 @@ impl Evidence {
             input: value.input.max(guarded.input),
             job: Standing::Unknown,
             stores_nothing: false,
+            is_chosen: false,
             is_upkeep: false,
             is_near_records: true,
             is_in_small_project: true,
@@ -199,6 +204,7 @@ impl Evidence {
             is_fallback: false,
             readers: Readers::None,
             is_audit_column: false,
+            error_score: 0,
             column: None,
             labels: value.labels,
             context: value.context,

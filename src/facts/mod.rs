@@ -25,6 +25,7 @@ mod rivals;
 pub mod selections;
 mod settings;
 mod shell;
+pub mod surroundings;
 pub mod tables;
 pub mod templating;
 mod text;

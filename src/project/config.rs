@@ -28,6 +28,7 @@ struct Table {
     include: Option<Vec<PathGlob>>,
     exclude: Vec<PathGlob>,
     audit_columns: Vec<NameGlob>,
+    error_score: Option<Percent>,
     baseline: Option<PathBuf>,
     jobs: Vec<String>,
     lints: BTreeMap<Lint, Setting>,
@@ -41,6 +42,20 @@ struct Table {
 struct Override {
     paths: Vec<PathGlob>,
     lints: BTreeMap<Lint, Setting>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "i64")]
+struct Percent(u8);
+
+impl TryFrom<i64> for Percent {
+    type Error = String;
+
+    fn try_from(number: i64) -> Result<Self, String> {
+        let percent = u8::try_from(number).ok().filter(|it| *it <= 100);
+        (percent.map(Self))
+            .ok_or_else(|| format!("a score goes from 0 to 100, and this is {number}"))
+    }
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -183,6 +198,12 @@ impl Settings {
     pub fn is_audit_column(&self, name: &str, file: &Path) -> bool {
         let mut columns = self.around(file).flat_map(|it| &it.0.table.audit_columns);
         columns.any(|it| it.matches(name))
+    }
+
+    /// The least score of an error in `file`. The innermost configuration with that key wins.
+    pub fn error_score(&self, file: &Path) -> u8 {
+        let scores = self.around(file).filter_map(|it| it.0.table.error_score);
+        scores.last().map_or(0, |it| it.0)
     }
 
     /// The layers that govern `file`, each with the file's path below its folder.

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::View;
 use crate::catalog::{Level, Lint, Reason};
 use crate::check;
-use crate::rules::Consequence;
+use crate::rules::{Consequence, Score};
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -26,6 +26,8 @@ pub struct Finding<'a> {
     family: &'a str,
     level: Level,
     because: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    score: Option<&'a Score>,
     pattern: &'a str,
     consequence: Consequence,
     jobs: &'a [String],
@@ -137,6 +139,7 @@ pub fn finding<'a>(view: &'a View, finding: &'a check::Finding) -> Finding<'a> {
         family: &view.catalog.page(finding.lint).family,
         level: finding.level,
         because: finding.because,
+        score: finding.score.as_ref().filter(|_| view.show_scores),
         pattern: finding.pattern,
         consequence: finding.consequence,
         jobs: &finding.jobs,

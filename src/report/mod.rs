@@ -59,6 +59,7 @@ pub struct View<'a> {
     pub repairs: &'a Repairs,
     pub show_notes: bool,
     pub show_cleared: bool,
+    pub show_scores: bool,
 }
 
 impl View<'_> {

@@ -110,6 +110,16 @@ fn diagnostic(view: &View, finding: &Finding) -> Diagnostic<usize> {
         let (level, row) = (finding.level, finding.because);
         notes.extend(meaning_of(row).map(|it| format!("a {level} because ({row}): {it}")));
     }
+    if let Some(score) = finding.score.as_ref().filter(|_| view.show_scores) {
+        let mut weights = Vec::from_iter(score.features.iter().filter(|it| *it.1 != 0));
+        weights.sort_by_key(|it| -it.1.abs());
+        let weights = (weights.iter()).map(|(feature, weight)| format!("{feature} {weight:+}"));
+        notes.push(format!(
+            "score {} of 100: {}",
+            score.percent,
+            first_few(weights)
+        ));
+    }
     notes.push(format!(
         "in a replay: {}",
         view.catalog.page(finding.lint).replay

@@ -1,5 +1,8 @@
 //! One end's evidence as the table's rows ask about it: whether its input and output are seen.
 
+use std::cell::OnceCell;
+
+use super::score::Scorer;
 use super::{Effect, Harm};
 use crate::catalog::{Lint, Reason, Topic};
 use crate::facts::actions::Action;
@@ -16,6 +19,10 @@ use crate::limits;
 pub struct Case<'e> {
     pub evidence: &'e Evidence,
     pub harm: Option<Harm>,
+    /// Only a flow of the clock has one.
+    pub scorer: Option<Scorer<'e>>,
+    /// Its score, once a row has asked for it.
+    pub percent: OnceCell<Option<u8>>,
 }
 
 impl std::ops::Deref for Case<'_> {
@@ -26,7 +33,16 @@ impl std::ops::Deref for Case<'_> {
     }
 }
 
-impl Case<'_> {
+impl<'e> Case<'e> {
+    pub fn new(evidence: &'e Evidence, harm: Option<Harm>, scorer: Option<Scorer<'e>>) -> Self {
+        Self {
+            evidence,
+            harm,
+            scorer,
+            percent: OnceCell::new(),
+        }
+    }
+
     pub fn ends_as(&self, reason: Reason) -> bool {
         self.end == End::Harmless(reason)
     }
@@ -121,15 +137,14 @@ impl Case<'_> {
     }
 
     pub fn is_look_back_in_days(&self) -> bool {
-        self.is_day
+        self.is_in_small_project
+            && self.is_day
             && self.time == Time::Cutoff
             && (self.has(Effect::Bounds) || self.has(Effect::Selects))
             && self.job == Standing::Pipeline
             && !self.is_output_seen()
             && !matches!(self.end, End::Lost | End::Guard)
             && self.hops <= limits::CERTAIN_HOPS
-            && !self.is_retired
-            && !self.may_be_for_people()
             && !self.stands_in
             && self.replaced != Replaced::Unlikely
             && !self.query(|it| it.only_answers)

@@ -11,6 +11,7 @@ mod hints;
 mod machinery;
 mod rate;
 mod run_times;
+mod score;
 mod stamp;
 mod table;
 mod timer;
@@ -21,6 +22,10 @@ use serde::Serialize;
 use crate::catalog::{Level, Lint, Reason};
 use crate::facts::evidence::{End, Evidence};
 use crate::facts::trace::Flow;
+use crate::facts::{Facts, surroundings};
+use case::Case;
+pub use score::Score;
+use score::Scorer;
 use stamp::is_load_time;
 #[cfg(test)]
 pub use table::ROWS;
@@ -45,6 +50,17 @@ impl<'a> Judged<'a> {
         Self { flow, verdict }
     }
 
+    /// Judges a flow of the clock, whose score may set its level.
+    pub fn with_score(flow: Flow<'a>, facts: &Facts<'_, 'a>) -> Self {
+        let verdict = as_case(&flow, facts, table::decide);
+        Self { flow, verdict }
+    }
+
+    /// Its score, if the table asked for one.
+    pub fn score(&self, facts: &Facts<'_, 'a>) -> Option<Score> {
+        (self.verdict.is_scored).then(|| as_case(&self.flow, facts, |it| it.score()))?
+    }
+
     /// Whether it is reported as a column that only records when its row was loaded.
     pub fn is_load_time(&self) -> bool {
         self.verdict
@@ -65,6 +81,7 @@ pub struct Verdict {
     pub because: &'static str,
     /// What the clock would do to data here, if anything.
     pub harm: Option<Harm>,
+    is_scored: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -162,7 +179,20 @@ const LINTS: [(Lint, &[Pattern]); 7] = [
 ];
 
 pub fn judge(evidence: &Evidence) -> Verdict {
-    table::decide(evidence, harm(evidence))
+    table::decide(&Case::new(evidence, harm(evidence), None))
+}
+
+/// Asks about a flow, whose surroundings are gathered only if the answer needs its score.
+fn as_case<'a, T>(flow: &Flow<'a>, facts: &Facts<'_, 'a>, ask: fn(&Case) -> T) -> T {
+    let scorer = Scorer {
+        weights: &facts.program.catalog.weights,
+        around: &|| surroundings::of(facts, flow),
+    };
+    ask(&Case::new(
+        &flow.evidence,
+        harm(&flow.evidence),
+        Some(scorer),
+    ))
 }
 
 /// The first pattern that is seen, or else the first that is guessed.

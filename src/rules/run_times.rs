@@ -108,11 +108,6 @@ impl Case<'_> {
             && self.column.map_or(!self.is_plain, |it| !it.has(own_dates))
     }
 
-    /// A large project files what it has handled under the day on which it did so.
-    pub fn only_arranges_files(&self) -> bool {
-        self.moves_file && self.time == Time::Present && !self.is_in_small_project
-    }
-
     /// Whether the moment of the run is written as it is, and nothing is seen to go by it.
     pub fn is_stamp_of_moment(&self) -> bool {
         self.harm.is_some_and(|it| it.lint == Lint::Stamp)

@@ -4,11 +4,11 @@
 
 use super::Outcome::{self, Clear, Report};
 use super::case::Case;
-use super::{Effect, Harm, Verdict, is_load_time};
+use super::{Effect, Verdict, is_load_time};
 use crate::catalog::Level::{Error, Note, Warning};
 use crate::catalog::Reason::{Audit, Auth, Entry, Injected, Pacing, Scratch, Telemetry, Unused};
 use crate::catalog::{Lint, Topic};
-use crate::facts::evidence::{End, Evidence};
+use crate::facts::evidence::End;
 use crate::facts::input::Input;
 use crate::facts::jobs::Standing;
 use crate::facts::tables;
@@ -95,8 +95,10 @@ pub const ROWS: &[Row] = &[
 
     // The code may well be no part of what is replayed.
     row("named-as-upkeep",      Report(Warning),  |it| it.is_upkeep),
+    row("retired-code",         Report(Warning),  |it| it.is_retired),
 
-    // Whatever else is out of sight, a job has no other use for a day that is counted back.
+    // Whatever is out of sight, such uses are faults more often than not.
+    row("likely-fault",         Report(Error),    |it| it.is_likely()),
     row("day-counted-back",     Report(Error),    |it| it.is_look_back_in_days()),
 
     // One of the three links is unknown.
@@ -108,24 +110,25 @@ pub const ROWS: &[Row] = &[
     row("input-unknown",        Report(Warning),  |it| it.is_input_unknown()),
     row("job-unknown",          Report(Warning),  |it| it.job >= Standing::Unknown),
     row("no-caller",            Report(Warning),  |it| it.job == Standing::Exported && !it.is_in_small_project),
-    row("retired-code",         Report(Warning),  |it| it.is_retired),
     row("far-from-records",     Report(Warning),  |it| !it.is_near_records && !it.selects_by_date() && !it.dates_input()),
     row("moment-compared",      Report(Warning),  |it| it.compares_mere_moments()),
     row("column-unknown",       Report(Warning),  |it| it.may_be_load_time()),
     row("unread-moment",        Report(Warning),  |it| it.writes_mere_moment()),
     row("time-passing",         Report(Warning),  |it| it.compares_two_readings()),
-    row("dated-folder",         Report(Warning),  |it| it.only_arranges_files()),
     row("unread-day",           Report(Warning),  |it| it.writes_mere_day()),
+
+    // All three are seen, but a large project also holds code that nobody replays.
+    row("unlikely-fault",       Report(Warning),  |it| it.is_unlikely()),
 
     row("job-input-output",     Report(Error),    |_| true),
 ];
 
-pub fn decide(evidence: &Evidence, harm: Option<Harm>) -> Verdict {
-    let case = Case { evidence, harm };
-    let row = (ROWS.iter().find(|row| (row.holds)(&case))).expect("the last row always holds");
+pub fn decide(case: &Case) -> Verdict {
+    let row = (ROWS.iter().find(|row| (row.holds)(case))).expect("the last row always holds");
     Verdict {
         outcome: row.outcome,
         because: row.name,
-        harm,
+        harm: case.harm,
+        is_scored: case.percent.get().is_some_and(Option::is_some),
     }
 }

@@ -67,6 +67,23 @@ fn an_audit_column_excuses_no_other_use_of_the_same_read() {
 }
 
 #[test]
+fn the_innermost_error_score_says_which_scored_findings_block() {
+    let query = "insert into recent select * from orders where day > current_date - 7";
+    let scratch = Scratch::with(&[("a/orders.sql", query), ("b/orders.sql", query)]);
+    scratch.write("asof.toml", "error-score = 100");
+    assert_eq!(scratch.check("").list("findings", "level"), ["error"; 2]);
+    for number in 0..12 {
+        scratch.write(&format!("module_{number}.py"), "LIMIT = 1");
+    }
+    assert_eq!(scratch.check("").code, 0);
+    scratch.write("b/asof.toml", "error-score = 10");
+    assert_eq!(
+        scratch.check("").list("findings", "path:because"),
+        ["b/orders.sql:likely-fault", "a/orders.sql:unlikely-fault"]
+    );
+}
+
+#[test]
 fn a_project_brings_its_own_models() {
     let scratch = Scratch::with(&[
         ("a.rs", &STAMP.replace("chrono::Utc::now", "house::present")),
@@ -118,6 +135,7 @@ fn a_mistake_is_refused_with_its_line_and_the_nearest_name() {
         ("asof.toml", "\nexclude = ['a[']", "is not a glob"),
         ("asof.toml", "\nexclude = 'web'", "expected a sequence"),
         ("asof.toml", "\nexclude = [", ""),
+        ("asof.toml", "\nerror-score = 101", "from 0 to 100"),
         (
             "pyproject.toml",
             "[tool.asof]\naudit_columns = []",

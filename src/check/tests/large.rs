@@ -301,24 +301,6 @@ if __name__ == "__main__":
 }
 
 #[test]
-fn a_dated_folder_is_an_error_once_records_are_written_into_it() {
-    let program = |last: &str, mark: &str| {
-        format!(
-            r#"
-import pandas, shutil
-from datetime import date
-if __name__ == "__main__":
-    orders = pandas.read_csv("orders.csv")
-    folder = f"done/{{date.today()}}"  #~ wall-clock-stamp{mark}
-    {last}
-"#
-        )
-    };
-    in_large_project(&program("shutil.move('orders.csv', folder)", " warning"));
-    in_large_project(&program("orders.to_csv(f'{folder}/orders.csv')", ""));
-}
-
-#[test]
 fn a_day_for_a_missing_argument_is_a_run_s_period() {
     in_large_project(
         r#"

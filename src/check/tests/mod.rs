@@ -19,6 +19,7 @@ mod purposes;
 mod python;
 mod reach;
 mod rust;
+mod scores;
 mod shell;
 mod sql;
 mod values;
@@ -32,7 +33,12 @@ use super::{Place, Report};
 use crate::catalog::Catalog;
 use crate::project::Project;
 
-static CATALOG: LazyLock<Catalog> = LazyLock::new(|| Catalog::built_in().unwrap());
+/// Without weights every score is 50, which sets no level. So new weights change only `scores`.
+static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
+    let mut catalog = Catalog::built_in().unwrap();
+    catalog.weights.clear();
+    catalog
+});
 
 /// Checks Rust text.
 #[track_caller]

@@ -1,0 +1,78 @@
+//! The score, with the weights that are shipped.
+
+use crate::catalog::{BUILT_IN, Level};
+use crate::check::{Finding, check};
+use crate::project::Project;
+
+/// The one finding in a file, beside `others` that hold nothing.
+#[track_caller]
+fn finding(path: &str, text: &str, others: usize) -> Finding {
+    let names = Vec::from_iter((0..others).map(|it| format!("module_{it}.py")));
+    let mut files = Vec::from_iter(names.iter().map(|it| (it.as_str(), "LIMIT = 1")));
+    files.push((path, text));
+    let mut findings = check(&Project::in_memory(&files), &BUILT_IN).findings;
+    assert_eq!(findings.len(), 1);
+    findings.remove(0)
+}
+
+const FILTER: &str = r#"
+import csv, sys
+from datetime import date, timedelta
+class TYPE:
+    def FUNCTION(self, rows):
+        return [row for row in rows if row["day"] > start()]
+def start():
+    return date.today() - timedelta(days=30)  # COMMENT
+if __name__ == "__main__":
+    csv.writer(sys.stdout).writerows(TYPE().FUNCTION(csv.DictReader(open("orders.csv"))))
+"#;
+
+#[test]
+fn a_look_back_is_an_error_in_a_job_and_a_warning_in_a_draft_of_a_monitor() {
+    assert_eq!(finding("jobs/orders.py", FILTER, 12).level, Level::Error);
+    let monitor = finding("drafts/monitor_test_run.py", FILTER, 12);
+    assert_eq!(
+        (monitor.level, monitor.because),
+        (Level::Warning, "unlikely-fault")
+    );
+}
+
+#[test]
+fn a_small_project_has_no_scores() {
+    let monitor = finding("drafts/monitor_test_run.py", FILTER, 0);
+    assert_eq!(monitor.level, Level::Error);
+    assert!(monitor.score.is_none());
+}
+
+#[test]
+fn a_high_score_makes_up_for_an_unknown_link() {
+    let text = "select * from orders where day > current_date - 7";
+    let lone = finding("orders.hql", text, 12);
+    assert_eq!((lone.level, lone.because), (Level::Error, "likely-fault"));
+    assert!(lone.score.unwrap().features.contains_key("only-answers"));
+}
+
+#[test]
+fn comments_and_the_names_of_functions_and_types_give_a_score_no_words() {
+    let features = |word: &str| {
+        let text = FILTER.replace("FUNCTION", word).replace("COMMENT", word);
+        let text = text.replace("start", &format!("{word}_start"));
+        let text = text.replace("TYPE", &(word[..1].to_uppercase() + &word[1..]));
+        let features = finding("jobs/orders.py", &text, 12).score.unwrap().features;
+        Vec::from_iter(
+            features
+                .into_keys()
+                .filter(|it| it.starts_with("code:") || it.starts_with("place")),
+        )
+    };
+    let plain = features("pick");
+    let words = BUILT_IN
+        .weights
+        .keys()
+        .filter_map(|it| it.strip_prefix("place:"));
+    let words = Vec::from_iter(words.filter(|it| it.len() > 5));
+    assert!(words.len() > 20);
+    for word in words {
+        assert_eq!(features(&format!("pick_{word}")), plain, "{word}");
+    }
+}
