@@ -114,7 +114,11 @@ fn aliases<'a>(program: &Program<'a>, point: Point<'a>, declaration: Node<'a>) -
     };
     let is_place = |it: &Node| matches!(it.kind(), Kind::Local(_) | Kind::Field | Kind::Path);
     let place = owner.and_then(|it| it.chain().take_while(lends).find(is_place));
-    Vec::from_iter(place.map(|it| Step::Move(point.written_to(it), Edge::Stored)))
+    // After `dates = settings["dates"]`, a change to `dates` leaves the other keys alone.
+    let links = (owner.into_iter().flat_map(Node::chain)).take_while(|it| Some(*it) != place);
+    let keys = links.filter_map(|it| it.child(1).filter(|it| it.kind() == Kind::Text));
+    let inside = keys.fold(point, |point, it| point.within(Slot::Key(it.name())));
+    Vec::from_iter(place.map(|it| Step::Move(inside.written_to(it), Edge::Stored)))
 }
 
 /// The arguments that see a change to the object which a parameter was given.

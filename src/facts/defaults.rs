@@ -4,8 +4,8 @@ use super::settings::{
     are_spread_into, is_given_to_job, is_kept_setting, is_never_set, is_setting,
 };
 use super::time::{self, Reading, Time};
-use super::{Facts, names, rivals};
-use crate::catalog::{Fact, Role, Topic, Topics};
+use super::{Facts, branches, names, rivals};
+use crate::catalog::{Fact, Role, Topic, Topics, Words};
 use crate::dataflow::{self, Edge, Point, Step};
 use crate::ir::{FunctionRole, Kind, Node};
 use crate::limits;
@@ -46,6 +46,35 @@ pub fn replaced<'a>(program: &Program<'a>, values: &[Node<'a>], is_day: bool) ->
         Replaced::Parameter
     } else {
         Replaced::Field
+    }
+}
+
+/// What a message may call a value that the present stands in for.
+pub enum Missing {
+    RecordsTime,
+    Argument,
+    /// A cursor, an object's state, or something whose names do not tell.
+    Other,
+}
+
+/// `labels` are what the names on the present's own way suggest.
+pub fn missing<'a>(program: &Program<'a>, value: Node<'a>, labels: Topics) -> Missing {
+    if value.is_sql() {
+        return Missing::RecordsTime;
+    }
+    let topics = names::of_expression(program, value);
+    let is_part =
+        rivals::own_field(value).is_none() && value.descendants().any(|it| takes_part(program, it));
+    let named = rivals::own_field(value).map_or(topics | labels, |it| program.topics(it));
+    let is_own_time = named.has(Topic::RecordTime | Topic::EventTime);
+    let is_state = topics.has(Topic::Pacing | Topic::Bound | Topic::RunTable)
+        || Words::LoadCursor.occur_in(value.name());
+    if !is_part && is_own_parameter(program, &[value]) {
+        Missing::Argument
+    } else if !is_state && (is_part || is_own_time) {
+        Missing::RecordsTime
+    } else {
+        Missing::Other
     }
 }
 
@@ -309,14 +338,21 @@ fn of_parameter<'a>(facts: &Facts<'_, 'a>, parameter: Node<'a>) -> Preferred {
     let calls = callers
         .iter()
         .filter(|it| it.is_call() && it.root() != root);
-    let passed = Vec::from_iter(calls.map(|&call| {
-        match program.target_of(call, root).argument(call, parameter) {
-            Some(argument) if argument.kind() != Kind::Nothing => {
-                origin(facts, argument).max(by_name)
-            }
-            _ if are_spread_into(program, call) => Preferred::Setting,
-            _ => Preferred::Omitted,
-        }
+    let given = |call: Node<'a>| {
+        let argument = program.target_of(call, root).argument(call, parameter);
+        argument.filter(|it| it.kind() != Kind::Nothing)
+    };
+    // A module that tries its own function out, with an as-of and without, shows that it can be set.
+    let is_trial = |call: Node<'a>| {
+        topics.has(Topic::AsOf)
+            && call.file.id == root.file.id
+            && (call.function()).is_some_and(|it| it.role == FunctionRole::TopLevel)
+            && (calls.clone()).any(|it| it.root() == call.root() && given(*it).is_some())
+    };
+    let passed = Vec::from_iter(calls.clone().map(|&call| match given(call) {
+        Some(argument) => origin(facts, argument).max(by_name),
+        None if are_spread_into(program, call) || is_trial(call) => Preferred::Setting,
+        None => Preferred::Omitted,
     }));
     // A record's time that only some callers have is still a record's time.
     let is_optional_time = !is_period
@@ -352,6 +388,32 @@ fn leaves_out(mention: Node<'_>, parameter: Node<'_>) -> bool {
     })
 }
 
+/// Whether a helper returns `value` only when it cannot use a setting that `call` gives it, as in
+/// `parse_or(args.day, today)`.
+pub fn is_helpers_default<'a>(facts: &Facts<'_, 'a>, value: Node<'a>, call: Node<'a>) -> bool {
+    let (program, root) = (facts.program, value.root());
+    let is_given_setting = |variable: Node<'a>| {
+        let writes = program.writes_before(variable);
+        let parameters = writes.iter().filter_map(|it| it.function_parameter());
+        let mut arguments =
+            parameters.filter_map(|it| program.target_of(call, root).argument(call, it));
+        arguments.any(|it| origin(facts, it) == Preferred::Setting)
+    };
+    if value.variable().is_none() || !call.is_call() {
+        return false;
+    }
+    let others = rivals::of(program, value, root, Edge::Result);
+    let mut subjects = others.into_iter().filter_map(rivals::converted_variable);
+    let is_in_handler = value
+        .ancestors()
+        .any(|it| it.kind() == Kind::Arm && it.parent().is_some_and(|it| it.kind() == Kind::Try));
+    subjects.any(|subject| {
+        is_given_setting(subject)
+            && (is_in_handler
+                || branches::is_left_out(facts, value, &|it| it.is_same_place(subject)))
+    })
+}
+
 /// Whether a loop replaces the variable by a setting, as one over a program's arguments does.
 pub fn is_set_in_loop<'a>(facts: &Facts<'_, 'a>, target: Node<'a>) -> bool {
     target.variable().is_some()
@@ -365,7 +427,7 @@ pub fn completes_date<'a>(facts: &Facts<'_, 'a>, year: Node<'a>, call: Node<'a>)
     let month = call.arguments().nth(1).filter(|it| it.variable().is_some());
     call.arguments().next() == Some(year)
         && call.arguments().len() >= 3
-        && program.topics(year.name()).has(Topic::Day)
+        && Words::Year.occur_in(year.name())
         && names::of_callee(program, call).has(Topic::Instant | Topic::Time)
         && month.is_some_and(|it| time::reading(facts, it) == Reading::No)
 }

@@ -1,7 +1,7 @@
 //! What the names in and around an expression suggest. A name is evidence about what is out of
 //! sight, so nothing here decides anything.
 
-use crate::catalog::{Fact, Topic, Topics};
+use crate::catalog::{Fact, Role, Topic, Topics};
 use crate::ir::{Kind, Language, Node, last_segment};
 use crate::limits;
 use crate::resolve::{Program, writes_before};
@@ -152,6 +152,13 @@ pub fn of_its_type<'a>(program: &Program<'a>, node: Node<'a>) -> Topics {
     let own = inferred.project_types().map(|it| it.item.name.as_str());
     let foreign = inferred.external_types().filter(|_| inferred.is_exact);
     own.chain(foreign).map(|it| of_type(program, it)).collect()
+}
+
+/// `day` in `current_date().alias("day")`: the argument by which a conversion names its result.
+pub fn alias<'a>(program: &Program<'a>, call: Node<'a>) -> Option<&'a str> {
+    let model = program.model(call).filter(|it| it.role == Role::Convert)?;
+    let name = call.arguments().nth(model.argument?)?;
+    (name.kind() == Kind::Text).then(|| name.name())
 }
 
 /// A mutex's `lock` only gets at its content, and says nothing about that.

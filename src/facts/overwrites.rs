@@ -3,7 +3,7 @@
 use super::time::{self, Reading};
 use super::trace::{Flow, StepKind};
 use super::{Facts, branches, defaults, rivals};
-use crate::catalog::Fact;
+use crate::catalog::{Fact, Topic};
 use crate::dataflow::{self, Edge, Point, Step, Use};
 use crate::ir::{Kind, Node};
 use crate::resolve::{Program, TypeRef};
@@ -155,4 +155,22 @@ pub fn is_always_named<'a>(program: &Program<'a>, holder: TypeRef<'a>, field: &s
     let makers = program.constructions(holder);
     let names_field = |call: &Node<'a>| call.arguments().any(|it| it.is_keyword(field));
     !makers.is_empty() && makers.iter().all(names_field)
+}
+
+/// Whether `calendar.set(year, month, day, hour, minute)` always runs between a write to a variable
+/// and a read of it. With fewer arguments the calendar would keep the time of day.
+pub fn is_set_between<'a>(program: &Program<'a>, write: Node<'a>, read: Node<'a>) -> bool {
+    let sets_all = |call: Node<'a>| {
+        call.arguments().len() >= 5
+            && call.arguments().all(|it| it.kind() != Kind::Text)
+            && program.topics(call.name()).has(Topic::Store)
+            && call.is_statement()
+            && call < read
+            && call.parent().is_some_and(|it| read.is_within(it))
+    };
+    let is_calendar = || (program.type_of(read).external_types()).any(|it| it.contains("Calendar"));
+    let mut between = read.occurrences().filter(|it| write < *it && *it < read);
+    read.file.language.is_jvm()
+        && between.any(|it| it.later_links().next().is_some_and(sets_all))
+        && is_calendar()
 }

@@ -35,7 +35,7 @@ pub fn of<'a>(program: &Program<'a>, value: Node<'a>, next: Node<'a>, edge: Edge
                 .collect()
         }
         Edge::Defaulted => vec![next],
-        Edge::Assigned if is_capped(next) => Vec::new(),
+        Edge::Assigned if is_capped(next) || is_converted_in_place(value, next) => Vec::new(),
         Edge::Assigned => Vec::from_iter(
             other_writes(next, false)
                 .into_iter()
@@ -51,12 +51,23 @@ pub fn of<'a>(program: &Program<'a>, value: Node<'a>, next: Node<'a>, edge: Edge
 }
 
 /// `at` in `at` and in `parse(at)`.
-fn converted_variable(value: Node<'_>) -> Option<Node<'_>> {
+pub fn converted_variable(value: Node<'_>) -> Option<Node<'_>> {
     let only_argument = value
         .arguments()
         .next()
         .filter(|_| value.arguments().len() == 1);
     Some(only_argument.unwrap_or(value)).filter(|it| it.variable().is_some())
+}
+
+/// After `at = at.isoformat()` the variable holds the same time as before.
+fn is_converted_in_place<'a>(value: Node<'a>, target: Node<'a>) -> bool {
+    let is_literal = |it: Node| matches!(it.without_keyword().kind(), Kind::Text | Kind::Number);
+    let subject = match value.kind() {
+        Kind::Call => converted_variable(value),
+        _ => (value.chain().last())
+            .filter(|_| value.chain().flat_map(Node::arguments).all(is_literal)),
+    };
+    target.variable().is_some() && subject.is_some_and(|it| it.is_same_place(target))
 }
 
 /// `if at > now: at = now` only replaces a time from the future, which no stored record has.
@@ -72,6 +83,19 @@ fn is_capped(target: Node) -> bool {
             _ => None,
         });
     sides.is_some_and(|(later, limit)| later.is_same_place(target) && limit.kind() != Kind::Number)
+}
+
+/// Whether the value and its rivals are all worked out from one parameter, as the starts of an
+/// hourly and of a daily period are. None of them is then a default for the others.
+pub fn share_parameter<'a>(program: &Program<'a>, value: Node<'a>, rivals: &[Node<'a>]) -> bool {
+    let sources = |node: Node<'a>| {
+        let mut slice = dataflow::backward_slice(program, [node], None);
+        slice.retain(|it| it.function_parameter().is_some() && it.root() == value.root());
+        slice
+    };
+    let is_time = |it: &Node<'a>| program.topics(it.name()).has(Topic::Time | Topic::Clock);
+    let mut own = sources(value).into_iter().filter(is_time);
+    own.any(|it| rivals.iter().all(|rival| sources(*rival).contains(&it)))
 }
 
 /// The expressions that can be a node's value.
@@ -125,9 +149,24 @@ pub fn tested_for_absence<'a>(program: &Program<'a>, place: Node<'a>) -> Option<
         let mut around = it.ancestors().take_while(|it| *it != branch);
         around.any(|it| it.arguments().len() > 1 && !program.callees(it).is_empty())
     };
+    // An object's fields have little to do with each other: `if not self.paused: self.seen = now()`.
+    let is_other_field = |it: Node<'a>| {
+        let fields = own_field(it).zip(own_field(place));
+        fields
+            .is_some_and(|(tested, set)| tested != set && !program.topics(tested).has(Topic::Time))
+    };
     (condition.descendants()).find(|it| {
-        (it.chain().last()).is_some_and(|it| it.kind() == variable.kind()) && !is_for_helper(*it)
+        (it.chain().last()).is_some_and(|it| it.kind() == variable.kind())
+            && !is_for_helper(*it)
+            && !is_other_field(it.chain_end())
     })
+}
+
+/// `seen` in `self.seen[key]`.
+pub fn own_field(place: Node<'_>) -> Option<&str> {
+    let object = place.chain().last().filter(|it| it.name() == "self")?;
+    let field = object.parent().filter(|it| it.kind() == Kind::Field)?;
+    Some(field.name())
 }
 
 pub fn tests_for_absence<'a>(program: &Program<'a>, condition: Node<'a>) -> bool {

@@ -5,7 +5,7 @@
 use super::{Effect, Pattern, guessed, seen};
 use crate::catalog::{Role, Topic};
 use crate::facts::actions::Action::{Drain, Leave, Skip, Sleep};
-use crate::facts::evidence::{End, Evidence};
+use crate::facts::evidence::{End, Evidence, Readers};
 use crate::facts::input::Input;
 use crate::facts::selections::Kept;
 use crate::facts::time::{Decision, Time};
@@ -39,7 +39,10 @@ pub const PATTERNS: &[Pattern] = &[
                 || column.has(Topic::Attribute | Topic::RunTime) && it.query.is_none()
                 || !column.has(Topic::Time | Topic::Day)
         });
-        let is_stored = it.column.is_some() && it.query.is_some_and(|it| it.changes_rows);
+        // A column of a query bounds nothing, unless it is named so or another query goes by it.
+        let is_stored = it.column.zip(it.query).is_some_and(|(column, query)| {
+            query.changes_rows || !column.has(Topic::Bound) && it.readers != Readers::Deciding
+        });
         (is_cutoff(it) && it.is_output() && is_bound && !is_stored).then_some(Effect::Bounds)
     }),
     // Whatever a call that fetches does with a day that is counted back, it is a period's start.

@@ -124,3 +124,106 @@ def handler(event, context):
     job("day", "", "relative-date-filter");
     job("days", "event.get('days')", "relative-date-filter");
 }
+
+#[test]
+fn a_subclass_of_a_librarys_parameter_can_be_set() {
+    let task = |base: &str, mark: &str| {
+        check_python(&format!(
+            r#"
+import luigi, pandas as pd
+from datetime import date
+class Workday({base}): pass
+class Export(luigi.Task):
+    day = Workday(default=date.today())  #~ {mark}
+    def run(self):
+        pd.read_csv("in.csv").assign(day=self.day).to_csv("out.csv")
+"#
+        ))
+    };
+    task("luigi.DateParameter", "cleared entry");
+    task("object", "wall-clock-stamp");
+}
+
+#[test]
+fn a_helpers_default_gives_way_to_a_setting() {
+    let job = |given: &str, mark: &str| {
+        check_python(&format!(
+            r#"
+import pandas as pd
+from datetime import date, timedelta
+def parse_or(text, default):
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        return default
+def main(args):
+    start = parse_or({given}, date.today() - timedelta(7))  #~ {mark}
+    orders = pd.read_parquet("orders.parquet")
+    orders[orders["day"] > start].to_csv("out.csv")
+"#
+        ))
+    };
+    job("args.start", "cleared entry");
+    job("''", "relative-date-filter");
+}
+
+#[test]
+fn an_as_of_that_its_module_gives_can_be_set() {
+    let job = |other_call: &str, mark: &str| {
+        check_python(&format!(
+            r#"
+import pandas as pd
+from datetime import date
+def export(as_of=None):
+    day = date.today() if as_of is None else as_of  #~ {mark}
+    orders = pd.read_parquet("orders.parquet")
+    orders[orders["day"] == day].to_csv("out.csv")
+if __name__ == "__main__":
+    export()
+    {other_call}
+"#
+        ))
+    };
+    job("export(date(2024, 3, 1))", "cleared entry");
+    job("", "relative-date-filter");
+}
+
+#[test]
+fn a_constant_that_holds_the_day_gives_way_to_a_setting() {
+    let job = |start: &str, mark: &str| {
+        check_python(&format!(
+            r#"
+import pandas as pd
+from datetime import date, timedelta
+USUAL = date.today() - timedelta(2)  #~ {mark}
+def main(args):
+    orders = pd.read_parquet("orders.parquet")
+    orders[orders["day"] > ({start})].to_csv("out.csv")
+"#
+        ))
+    };
+    job("args.start or USUAL", "cleared entry");
+    job("USUAL", "relative-date-filter");
+}
+
+#[test]
+fn two_times_that_come_from_one_argument_are_no_defaults_for_each_other() {
+    let job = |other: &str, mark: &str| {
+        check_python(&format!(
+            r#"
+import pandas as pd
+from datetime import date, timedelta
+def export(day, args):
+    if args.is_weekly:
+        start = {other}
+    else:
+        start = day
+    orders = pd.read_parquet("orders.parquet")
+    orders[orders["day"] >= start].to_csv("out.csv")
+export(date.today(), ARGS)  #~ {mark}
+"#
+        ))
+    };
+    job("args.start", "cleared entry");
+    job("day - args.length", "relative-date-filter");
+}

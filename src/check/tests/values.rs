@@ -299,3 +299,148 @@ end $$;"
     routine("return newest", "warning");
     routine("execute prefix || newest", "");
 }
+
+#[test]
+fn a_test_of_another_field_or_a_conversion_makes_no_stand_in() {
+    let job = |tested: &str, mark: &str| {
+        check_python(&format!(
+            r#"
+import csv
+from datetime import date
+class Job:
+    def run(self, out):
+        for row in csv.DictReader(open("in.csv")):
+            if self.{tested} is None:
+                self.sale["day"] = date.today()  #~ {mark}
+            out.send(row, self.sale)
+"#
+        ))
+    };
+    job("paused", "wall-clock-stamp");
+    job("sale['day']", "arrival-as-event-time");
+    let helper = |value: &str, mark: &str| {
+        check_python(&format!(
+            r#"
+import csv
+from datetime import date
+def save(out, row, day):
+    if not isinstance(day, str):
+        day = day.isoformat()
+    out.send(row, day)
+def load(out):
+    for row in csv.DictReader(open("in.csv")):
+        save(out, row, row["day"])
+        save(out, row, {value})  #~ {mark}
+"#
+        ))
+    };
+    helper("date.today()", "wall-clock-stamp");
+    helper("row['day'] or date.today()", "arrival-as-event-time");
+}
+
+#[test]
+fn an_end_that_only_lets_more_in_is_an_upper_bound() {
+    let query = |sign: &str, mark: &str| {
+        let text = format!(
+            "insert into staffed select id from offices
+             where coalesce(closed_on, now() + interval '1 year') {sign} audited_on --~ relative-date-filter {mark}"
+        );
+        check_files(&[("job.sql", &text)]);
+    };
+    query(">", "warning");
+    query("<", "");
+    let walk = |test: &str, step: &str, mark: &str| {
+        check_python(&format!(
+            r#"
+import pandas as pd
+from datetime import date, timedelta
+def load(state):
+    day = pd.read_csv("state.csv")["day"].max()
+    end = date.today() - timedelta(1)  #~ relative-date-filter {mark}
+    while day {test} end:
+        pd.read_csv(f"in/{{day}}.csv").to_parquet(f"out/{{day}}.parquet")
+        day {step} timedelta(1)
+"#
+        ))
+    };
+    walk("<=", "+=", "warning");
+    walk(">=", "-=", "");
+}
+
+#[test]
+fn a_calendar_whose_fields_are_all_set_is_no_reading() {
+    let job = |set: &str, mark: &str| {
+        let text = format!(
+            r#"import java.util.Calendar
+import org.apache.spark.sql.SparkSession
+object Job {{
+  def main(args: Array[String]): Unit = {{
+    val calendar = Calendar.getInstance() //~ {mark}
+    {set}
+    spark.read.parquet("in").where(s"day = '${{format.format(calendar.getTime)}}'").write.saveAsTable("hourly")
+  }}
+}}"#
+        );
+        check_files(&[("Job.scala", &text)]);
+    };
+    let fault = "relative-date-filter warning";
+    job("calendar.set(2024, 2, 1, 6, 0)", "cleared unused");
+    job("calendar.set(2024, 2, 1)", fault);
+    job("calendar.set(calendar.get(1), 2, 1, 6, 0)", fault);
+    job("if (isFirst) { calendar.set(2024, 2, 1, 6, 0) }", fault);
+}
+
+#[test]
+fn a_change_to_one_key_of_a_map_leaves_the_others_alone() {
+    let job = |key: &str, mark: &str| {
+        check_python(&format!(
+            r#"
+import csv
+from datetime import date, timedelta
+def load(out):
+    known = {{}}
+    dates = known.setdefault("dates", {{}})
+    dates.setdefault("start", date.today() - timedelta(7))  #~ {mark}
+    for row in csv.DictReader(open("in.csv")):
+        if row["day"] > known["{key}"]["start"]:
+            out.send(row)
+"#
+        ))
+    };
+    job("contract", "cleared unused");
+    job("dates", "relative-date-filter");
+}
+
+#[test]
+fn only_a_year_completes_a_records_date() {
+    let job = |first: &str, mark: &str| {
+        check_python(&format!(
+            r#"
+import csv
+from datetime import date
+def load(out):
+    day = date.today()  #~ {mark}
+    for month, count in csv.reader(open("in.csv")):
+        out.send(count, to_time({first}, month, 1))
+"#
+        ))
+    };
+    job("day", "wall-clock-stamp");
+    job("day.year", "arrival-as-event-time");
+}
+
+#[test]
+fn a_year_that_is_set_in_place_still_stands_in() {
+    check_python(
+        r#"
+import csv
+from datetime import datetime
+def load(out):
+    for row in csv.DictReader(open("in.csv")):
+        at = datetime.strptime(row["at"], "%b %d")
+        if at.year == 1900:
+            at = at.replace(year=datetime.now().year)  #~ arrival-as-event-time
+        out.send(row, at)
+"#,
+    );
+}

@@ -6,7 +6,7 @@ use crate::dataflow::{self, Edge};
 use crate::facts::evidence::End;
 use crate::facts::input::Input;
 use crate::facts::time::{Decision, Time};
-use crate::facts::{files, input, names, text};
+use crate::facts::{files, input, names, parameters, text};
 use crate::ir::{Kind, Node, Operator, last_segment};
 use crate::resolve::Program;
 
@@ -245,6 +245,11 @@ fn modelled<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, call: Node<'a>, m
         (Role::Store, _) if is_receiver && is_row && saves_itself(program, call) => {
             walk.end(state, call, End::Emitted)
         }
+        (Role::Convert, _) if is_receiver && state.is_bare() && model.argument.is_some() => {
+            let alias = names::alias(program, call);
+            let state = alias.map_or(state, |it| state.named(facts, it).as_column());
+            through(walk, state, call)
+        }
         (Role::Convert, _) if !is_receiver && !is_decision => operations::joined(walk, state, call),
         _ => through(walk, state, call),
     }
@@ -319,7 +324,10 @@ fn fallback<'a>(
 /// A call that writes its arguments out, or does what `lint` reports with them.
 fn sink<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, call: Node<'a>, lint: Option<Lint>) {
     let facts = walk.facts;
-    let commands = text::commands(facts.program, call);
+    let commands = match parameters::follows_whole_query(facts, call) {
+        true => (call.arguments().map(|it| text::commands(facts.program, it))).collect(),
+        false => text::commands(facts.program, call),
+    };
     let mut state = moves::as_argument(walk, state, call).joining(facts, call);
     // `Row { at: Set(now) }` fills a column of the row around it.
     let field = call.parent().filter(|it| it.kind() == Kind::Named);

@@ -5,6 +5,7 @@
 mod conditions;
 mod library;
 mod moves;
+mod open_ends;
 mod operations;
 mod reads;
 mod records;

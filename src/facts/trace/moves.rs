@@ -136,6 +136,10 @@ fn plain<'a>(walk: &mut Walk<'_, '_, 'a>, from: State<'a>, to: Point<'a>) -> Opt
             // A template's list of days is no default for whatever is added to it later.
             next.value.is_pure &= !to.node.file.language.is_query();
         }
+        Kind::Local(_) if overwrites::is_set_between(program, from.node(), to.node) => {
+            walk.harmless(from, Reason::Unused);
+            return None;
+        }
         Kind::Local(_) if from.value.time == Time::Present && to.node.file.language.is_jvm() => {
             let mut earlier = to
                 .node
@@ -174,11 +178,13 @@ pub fn standing_in<'a>(
     preferred: &[Node<'a>],
 ) -> Option<State<'a>> {
     let (facts, node, value) = (walk.facts, state.node(), state.value);
+    // A constant that holds the day is as good a default for a setting as the read itself.
+    let is_constant = node.kind() == Kind::Path && value.is_day;
     if preferred.is_empty()
         || !state.is_reading()
         || !value.is_calendar
         || value.stands_in
-        || !value.is_pure
+        || !value.is_pure && !is_constant
     {
         return Some(state);
     }
@@ -189,7 +195,14 @@ pub fn standing_in<'a>(
         facts.program.topics(&it.item.name).has(Topic::Clock) && it.item.fields.len() <= 2
     });
     match defaults::preferred(facts, preferred, value.time) {
+        Preferred::Setting
+            if state.point.leaving().is_some()
+                && rivals::share_parameter(facts.program, node, preferred) =>
+        {
+            return Some(state);
+        }
         Preferred::Setting => walk.harmless(state, Reason::Entry),
+        _ if !value.is_pure => return Some(state),
         Preferred::Data if is_in_clock => walk.harmless(state, Reason::Injected),
         Preferred::Data if walk.model.role != Role::Id && !is_text => {
             state = state.with_input(|| input::of_all(facts, preferred.iter().copied()));
@@ -215,7 +228,9 @@ pub fn as_argument<'a>(walk: &Walk<'_, '_, 'a>, mut state: State<'a>, call: Node
     let keys = positional.flat_map(|it| it.descendants().take(3));
     // What stands before a path is its bucket or folder, and no key.
     let is_path = state.value.labels.has(Topic::Location) && node.kind() != Kind::Named;
-    let keys = keys.filter(|it| it.kind() == Kind::Text && !it.name().contains(' ') && !is_path);
+    // In `select("id", now.alias("at"))` each argument is a column of its own.
+    let has_no_key = is_path || names::alias(program, node).is_some();
+    let keys = keys.filter(|it| it.kind() == Kind::Text && !it.name().contains(' ') && !has_no_key);
     // In `Parameter("since", "TIMESTAMP", at)` the capitals spell a type.
     if let Some(key) = keys.max_by_key(|it| it.name().contains(char::is_lowercase)) {
         state = state.named(walk.facts, key.name());
@@ -244,6 +259,12 @@ fn result<'a>(walk: &mut Walk<'_, '_, 'a>, from: State<'a>, to: Point<'a>) -> Op
     let state = from.in_context(names::of_verb(facts.program, name));
     if from.tests_calendar() && facts.jobs.is_task(root) {
         walk.lost(from);
+        return None;
+    }
+    if let Some(call) = to.leaving().filter(|_| from.is_reading())
+        && defaults::is_helpers_default(facts, from.node(), call.node)
+    {
+        walk.harmless(state, Reason::Entry);
         return None;
     }
     if to.leaving().is_some() || !from.is_reading() {

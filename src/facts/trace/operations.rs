@@ -1,6 +1,6 @@
 //! What arithmetic, comparison, formatting and indexing make of a time.
 
-use super::{State, StepKind, Walk, conditions, moves};
+use super::{State, StepKind, Walk, conditions, moves, open_ends};
 use crate::catalog::{Fact, Reason, Role, Topic, Topics};
 use crate::dataflow;
 use crate::facts::evidence::End;
@@ -165,6 +165,11 @@ pub fn subtract<'a>(
         _ if !state.is_reading() => next,
         Operand::Epoch => plain,
         _ if moves_back && other.name() == "0" => plain,
+        // In `now + 1 day - period` neither span is the whole length.
+        _ if moves_back && state.value.time == Time::Deadline => {
+            next.witness.offset = None;
+            next.as_time(Time::Cutoff)
+        }
         _ if moves_back => {
             // In `now - 30 days - 1 second` the first span is the one to speak of.
             let first = *next.witness.offset.get_or_insert(other);
@@ -227,7 +232,9 @@ pub fn compare<'a>(
     {
         return walk.harmless(state, Reason::Unused);
     }
-    if value.stands_in && time::reading(facts, other) != Reading::No {
+    // `now > next_checkpoint` is a timer, however its first time was found.
+    let is_timer = value.labels.has(Topic::Pacing) && value.column.is_none();
+    if value.stands_in && !is_timer && time::reading(facts, other) != Reading::No {
         return walk.end(state, comparison, End::Written);
     }
     let is_constant = matches!(other.kind(), Kind::Number | Kind::Text);
@@ -238,6 +245,7 @@ pub fn compare<'a>(
         _ if is_constant || time::operand(facts, node, other, true) == Operand::Clock => {
             Decision::OnClock
         }
+        _ if open_ends::ends_catch_up(facts.program, comparison, other) => Decision::NotInFuture,
         // One moment that is still ahead is more often a token's or a retry's than a record's.
         _ if (value.is_day
             || node.is_sql()
@@ -247,6 +255,9 @@ pub fn compare<'a>(
             Decision::OnData
         }
         Time::Present if comparison.is_ordering() && !value.stands_in => Decision::NotInFuture,
+        Time::Deadline if open_ends::stands_for_no_end(facts.program, node, comparison) => {
+            Decision::NotInFuture
+        }
         _ => Decision::OnData,
     };
     let mut state = state
