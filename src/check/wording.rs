@@ -3,8 +3,9 @@
 use super::places::Places;
 use super::units::Unit;
 use super::{Place, lengths};
-use crate::catalog::{Lint, Role};
+use crate::catalog::{Lint, Role, Topic};
 use crate::facts::Facts;
+use crate::facts::defaults::{self, Missing};
 use crate::facts::evidence::Readers;
 use crate::facts::time::Time;
 use crate::facts::trace::{Flow, Step, StepKind};
@@ -76,6 +77,13 @@ pub fn message<'a>(flow: &Judged<'a>, facts: &Facts<'_, 'a>, places: &Places) ->
         (Effect::Written, _) if flow.model.role == Role::Id => {
             "an id that holds the time of the run is written to the output".into()
         }
+        (Effect::Written, _) if flow.evidence.steers_task => {
+            "a task is given a value from the machine's clock".into()
+        }
+        (Effect::Written, column) if is_request(flow.end, facts) => {
+            let column = column.map(|it| format!(" as {it}")).unwrap_or_default();
+            format!("a value from the machine's clock is sent in a request{column}")
+        }
         (Effect::Written, Some(column)) if flow.evidence.readers == Readers::Deciding => {
             format!(
                 "{column} comes from the machine's clock, and rows are grouped, joined or selected by it"
@@ -91,10 +99,7 @@ pub fn message<'a>(flow: &Judged<'a>, facts: &Facts<'_, 'a>, places: &Places) ->
             "the day of the run decides which work is done".into()
         }
         (Effect::Names, _) => "the time of the run decides where the output goes".into(),
-        (Effect::StandsIn, _) => {
-            let time = own_time.unwrap_or_else(|| "a time of their own".into());
-            format!("records without {time} get the present as their event time")
-        }
+        (Effect::StandsIn, _) => stand_in(flow, own_time, facts),
         (Effect::Bounds | Effect::Selects, _)
             if harm.effect == Effect::Selects || own_time.is_some() =>
         {
@@ -104,9 +109,7 @@ pub fn message<'a>(flow: &Judged<'a>, facts: &Facts<'_, 'a>, places: &Places) ->
         (Effect::Bounds | Effect::Selects, _) => {
             format!("the {rows} that are read are bounded by {bound}")
         }
-        (Effect::Caps, _) => {
-            format!("the {rows} that are kept are bounded by the moment of the run")
-        }
+        (Effect::Caps, _) => format!("the {rows} that are kept are bounded by {bound}"),
         (Effect::Closes, _) => {
             format!("records are grouped or emitted {after} the machine's clock")
         }
@@ -123,6 +126,37 @@ pub fn message<'a>(flow: &Judged<'a>, facts: &Facts<'_, 'a>, places: &Places) ->
             "a count per real time decides what happens to records".into()
         }
     }
+}
+
+/// What the present takes the place of. Only a part of a record is called its event time.
+fn stand_in<'a>(flow: &Flow<'a>, time: Option<String>, facts: &Facts<'_, 'a>) -> String {
+    let missing = flow.counterpart;
+    // The call in `row.get("at", now())` is no name for what is missing.
+    let time = time.filter(|_| !missing.is_some_and(|it| flow.entry.is_within(it)));
+    let kind = missing.map_or(Missing::RecordsTime, |it| {
+        defaults::missing(facts.program, it, flow.evidence.labels)
+    });
+    let name = |otherwise: &str| time.unwrap_or_else(|| otherwise.into());
+    match kind {
+        Missing::RecordsTime => {
+            let time = name("a time of their own");
+            format!("records without {time} get the present as their event time")
+        }
+        Missing::Argument => format!(
+            "when {} is not given, the present takes its place",
+            name("a time")
+        ),
+        Missing::Other => format!(
+            "when {} is missing, the present takes its place",
+            name("a time")
+        ),
+    }
+}
+
+/// `post(url, json=..)` may store what it sends, or only ask by it.
+fn is_request<'a>(call: Node<'a>, facts: &Facts<'_, 'a>) -> bool {
+    let sends = |it: Node| (facts.program.topics(last_segment(it.name()))).has(Topic::Upload);
+    sends(call) && (call.arguments()).any(|it| it.kind() == Kind::Named && sends(it))
 }
 
 /// The column that a macro's caller names for a parameter: `day` in `{{ recent('day') }}`.

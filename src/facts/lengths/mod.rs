@@ -227,10 +227,11 @@ impl<'p, 'a> Lengths<'p, 'a> {
         let lower = around.to_ascii_lowercase();
         // `year(now()) - 2` and `extract(month from now()) - 1` count in the part that they take.
         let function = lower.split('(').next().unwrap_or_default().trim();
-        let takes_part = matches!(
-            function,
-            "extract" | "date_part" | "datepart" | "year" | "month"
-        );
+        let part = function.trim_start_matches("to").trim_start_matches('_');
+        let takes_part = matches!(function, "extract" | "datepart")
+            || function.starts_with("date_part")
+            || matches!(part, "year" | "quarter" | "month" | "week")
+            || lower.contains("'yyyy'");
         let named = literal::unit(&around).filter(|_| !is_bare || takes_part);
         let in_seconds = ["unix", "epoch"].iter().any(|it| lower.contains(it));
         let in_days = flow.evidence.is_day || lower.contains("date");
