@@ -150,13 +150,19 @@ impl<'a> Index<'a> {
         self.targets.get(&key(name)).map_or(&[], |it| it)
     }
 
-    /// The columns in the table's `CREATE TABLE`.
-    pub fn columns_of(&self, table: TableRef<'a>) -> &'a [Output] {
-        let mut definitions = self.definitions.get(&key(table.name)).into_iter().flatten();
-        let definition =
-            definitions.rfind(|it| it.table().is_some_and(|it| self.is_same(it, table)));
-        let list = definition.and_then(|it| it.queries().next());
-        list.map_or(&[], |it| &it.1.outputs)
+    /// The columns in the table's `CREATE TABLE`. Of several, it takes the one in the same file, or
+    /// else the last one that has `selected` in its place.
+    pub fn columns_of(&self, table: TableRef<'a>, selected: Option<&Output>) -> &'a [Output] {
+        let agrees = |columns: &[Output]| {
+            let pair = selected.and_then(|it| Some((it, columns.get(it.position)?)));
+            pair.is_some_and(|(a, b)| a.name.eq_ignore_ascii_case(&b.name))
+        };
+        let definitions = self.definitions.get(&key(table.name)).into_iter().flatten();
+        let lists = definitions
+            .filter(|it| it.table().is_some_and(|it| self.is_same(it, table)))
+            .filter_map(|it| Some((it.node.file.id, &it.queries().next()?.1.outputs[..])));
+        let best = lists.max_by_key(|(file, columns)| (*file == table.file.id, agrees(columns)));
+        best.map_or(&[], |it| it.1)
     }
 
     /// The tables on which a trigger, or a trigger's function, runs.

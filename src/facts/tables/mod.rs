@@ -212,7 +212,7 @@ impl<'a> Tables<'a> {
                 }
                 // Without a list, a row that is too short leaves the last columns out.
                 (Verb::Insert, Some((_, query))) => {
-                    let mut defined = self.index().columns_of(table).iter();
+                    let mut defined = self.index().columns_of(table, None).iter();
                     let place = defined.position(|it| it.name.eq_ignore_ascii_case(column.name));
                     let has_star = query.outputs.iter().any(Output::is_star);
                     !has_star && query.width > 0 && place.is_some_and(|it| it >= query.width)
@@ -301,7 +301,11 @@ impl<'a> Tables<'a> {
                 .next()
                 .is_some_and(|it| it.0 == query.head);
         let table = statement.table().filter(|_| is_positional);
-        let defined = table.and_then(|it| self.index().columns_of(it).get(output.position));
+        let defined = table.and_then(|it| {
+            self.index()
+                .columns_of(it, Some(output))
+                .get(output.position)
+        });
         let is_branch = query.head != id && head.width == query.width;
         let first = head.outputs.get(output.position).filter(|_| is_branch);
         &defined.or(first).unwrap_or(output).name

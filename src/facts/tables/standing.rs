@@ -40,7 +40,9 @@ impl<'a> Tables<'a> {
 
     /// A job runs a file for one result at most, so a file of many bare queries is run by hand.
     fn is_in_worksheet(&self, node: Node<'a>) -> bool {
-        let is_bare = |it: &StatementRef| it.is_bare_query() && it.sources().next().is_some();
+        let is_bare = |it: &StatementRef| {
+            it.is_bare_query() && it.sources().next().is_some() && !it.sets_variables()
+        };
         let is_templated = node.file.functions.len() > 1 || !node.file.sql.arms.is_empty();
         node.file.language.is_query()
             && !is_templated

@@ -126,6 +126,15 @@ impl<'a> StatementRef<'a> {
             && outline.enclosing.is_none()
     }
 
+    /// Whether it is T-SQL's `SELECT @last = ..`.
+    pub(super) fn sets_variables(self) -> bool {
+        let first = self.queries().next().and_then(|it| it.1.outputs.first());
+        first.is_some_and(|output| {
+            let term = output.value.terms.first();
+            term.is_some_and(|it| it.kind == TermKind::Named && it.name == output.name)
+        })
+    }
+
     /// Whether it gives one row of counts and extremes, as `select count(*), max(day)` does.
     pub fn only_counts(self) -> bool {
         let is_record = |it: &Term| match it.kind {

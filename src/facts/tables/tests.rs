@@ -382,3 +382,48 @@ fn a_query_may_only_check_data() {
         assert_eq!(only_checks, expected, "{query}");
     }
 }
+
+#[test]
+fn a_statement_ends_where_the_next_must_start() {
+    let script = "
+        insert into [mart].[runs] (id) values (1)
+        select @last = max(id) from [mart].[runs]
+        drop table #recent
+        select id as n into #recent from sales union all select id from refunds
+        exec notify 1, 2
+        update totals set n = 0;
+        insert all into copies values (id) select id from sales";
+    assert_eq!(
+        outline("job.hql", script),
+        [
+            "Insert runs <- : id",
+            "Select - <- runs : last",
+            "Drop recent <- :",
+            "CreateView recent <- sales refunds : n",
+            "Fragment - <- :",
+            "Update totals <- : n",
+            "Insert copies <- sales :",
+        ]
+    );
+}
+
+#[test]
+fn a_position_is_named_by_the_nearest_list_of_columns() {
+    let filled = |files: &[(&str, &str)]| {
+        with(files, |tables, files| {
+            describe(tables.column_of(clocks(files).next().unwrap()).unwrap())
+        })
+    };
+    let values = "insert into t select * from (values (1, now())) as v (id, seen)";
+    assert_eq!(filled(&[("a.sql", values)]), "t.seen");
+    let own =
+        "create table if not exists t (id int, seen date); insert into t select id, now() from s";
+    let other = "create table if not exists t (seen date, id int)";
+    assert_eq!(filled(&[("a.sql", own), ("b.sql", other)]), "t.seen");
+    let (table, load) = own.split_once(';').unwrap();
+    let load = load.replace("now()", "now() as seen");
+    assert_eq!(
+        filled(&[("a.sql", table), ("b.sql", other), ("c.sql", &load)]),
+        "t.seen"
+    );
+}

@@ -5,6 +5,7 @@ mod order;
 mod queries;
 mod scripts;
 mod strings;
+mod t_sql;
 
 #[track_caller]
 fn check(text: &str) {

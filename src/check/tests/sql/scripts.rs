@@ -86,3 +86,71 @@ BEGIN
 END";
     check_files(&[("load.sql", text)]);
 }
+
+#[test]
+fn a_variable_may_be_named_as_a_clock() {
+    let text = "CREATE PROCEDURE load_rates() AS $$
+DECLARE
+  total INTEGER;
+  current_date TIMESTAMP;
+  since DATE := current_date - 7; --~ relative-date-filter
+BEGIN
+  INSERT INTO rates SELECT * FROM staged WHERE day > since;
+END $$";
+    check_files(&[("load.sql", text)]);
+}
+
+#[test]
+fn a_sentence_that_a_procedure_selects_is_a_message() {
+    let procedure = |selected: &str, mark: &str| {
+        let text = format!(
+            "CREATE PROCEDURE load_rates() BEGIN
+  SET @started = now(); --~ {mark}
+  SELECT {selected};
+  INSERT INTO rates SELECT * FROM staged;
+END"
+        );
+        check_files(&[("load.sql", &text)]);
+    };
+    procedure("CONCAT(@started, ' : writing rows')", "cleared telemetry");
+    procedure(
+        "CONCAT(@started, ' : writing rows') FROM staged",
+        "wall-clock-stamp warning",
+    );
+    procedure("CONCAT('rates_', @started)", "wall-clock-stamp warning");
+}
+
+#[test]
+fn the_present_makes_one_partition_of_a_window() {
+    let text = "insert into a select ntile(9) over (partition by getdate() order by id) as part from t;
+insert into b select ntile(9) over (partition by getdate() - day order by id) as part from t; --~ wall-clock-stamp";
+    check_files(&[("load.sql", text)]);
+}
+
+#[test]
+fn a_declared_interval_is_a_length_and_no_time() {
+    let text = "create function roll_up(width interval) returns void as $$ begin
+insert into totals select id from log where at >= time_bucket(width, now() - width);
+insert into totals select id from log where now() - at < width;
+end $$";
+    let report = crate::check::tests::report(&[("load.sql", text)]);
+    assert_eq!(report.findings.len(), 2);
+    for finding in &report.findings {
+        let message = &finding.message;
+        assert!(message.contains("comparing `at` with"), "{message}");
+    }
+}
+
+#[test]
+fn equations_between_commas_are_assignments() {
+    let program = |first: &str, mark: &str| {
+        let text = format!(
+            "def save(db, row):
+    tail = '{first} price = EXCLUDED.price' #~ {mark}
+    db.execute(statement(tail), row)"
+        );
+        check_files(&[("job.py", &text)]);
+    };
+    program("updated_at = NOW(),", "wall-clock-stamp warning");
+    program("updated_at > NOW() AND", "relative-date-filter");
+}

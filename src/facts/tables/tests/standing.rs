@@ -148,3 +148,10 @@ fn dbt_never_runs_an_analysis() {
         [Standing::Live, Standing::Analysis]
     );
 }
+
+#[test]
+fn a_view_keeps_its_name_after_several_placeholders() {
+    let view = "create or replace view {catalog}.{schema}.v as select * from t where day > now()";
+    let files = [("migrations/1_a.sql", view), ("migrations/2_b.sql", view)];
+    assert_eq!(standings(&files), [Standing::Superseded, Standing::Live]);
+}

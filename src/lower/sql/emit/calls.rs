@@ -87,18 +87,24 @@ impl<'d> Emitter<'_, 'd> {
     fn unknown_call(&mut self, span: Span, clauses: &'d [Clause]) -> Option<NodeId> {
         // In `OVER (ORDER BY arrived)` a computed column orders the rows.
         let orders = clauses.iter().any(|it| it.kind == ClauseKind::OrderBy);
+        let parts = clauses
+            .iter()
+            .flat_map(|clause| clause.parts().map(move |it| (clause, it)));
+        let parts = parts.filter(|(clause, part)| !self.is_one_partition(clause, part));
+        let parts: Vec<&Expr> = parts.map(|it| it.1).collect();
         self.within(
             |it| it.is_scalar &= !orders,
-            |this| {
-                this.alternatives(
-                    span,
-                    clauses
-                        .iter()
-                        .flat_map(|it| &it.items)
-                        .flat_map(|it| &it.parts),
-                )
-            },
+            |this| this.alternatives(span, parts.iter().copied()),
         )
+    }
+
+    /// A window's `PARTITION BY getdate()` puts all rows together, on any day.
+    fn is_one_partition(&self, clause: &Clause, key: &Expr) -> bool {
+        clause.kind == ClauseKind::OrderBy
+            && self.lowercase(clause.span).starts_with("partition")
+            && self.is_clock(key)
+            && key.clauses().iter().all(|it| it.items.is_empty())
+            && self.role(key).is_none_or(|it| it == Role::Calendar)
     }
 
     pub(super) fn is_modelled(&self, function: Span) -> bool {

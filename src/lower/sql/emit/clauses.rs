@@ -1,6 +1,6 @@
 //! Statements and clauses: where a value ends up.
 
-use super::{Emitter, Home};
+use super::{Emitter, Home, QUOTES};
 use crate::ir::{FunctionRole, Kind, NodeId, Operator, Span, last_segment};
 use crate::lower::sql::syntax::{Clause, ClauseKind, Expr, Form, Item};
 
@@ -56,6 +56,10 @@ impl<'d> Emitter<'_, 'd> {
             match clause.kind {
                 Fragment => self.fragment(clause, &mut nodes),
                 Select if self.context.is_scalar => nodes.extend(self.values(clause.parts())),
+                Select if self.is_message(clauses) => {
+                    let message = self.values(clause.parts());
+                    nodes.extend(message.map(|it| self.clause_call("check", it)));
+                }
                 Select => self.select(clause, &columns, has_rows, &mut nodes),
                 Where | On | Matched | NotMatched | Conflict => self.conditions(clause, &mut nodes),
                 With | From | Update | Delete | Merge | Insert | Replace => {
@@ -89,6 +93,12 @@ impl<'d> Emitter<'_, 'd> {
 
     fn fragment(&mut self, clause: &'d Clause, nodes: &mut Vec<NodeId>) {
         let is_statement = !self.context.is_scalar && !self.context.is_nested;
+        if is_statement && self.is_set_list(clause) {
+            return self.within(
+                |it| it.verb = Some(ClauseKind::Update),
+                |this| nodes.extend(clause.items.iter().filter_map(|it| this.assignment(it))),
+            );
+        }
         for item in &clause.items {
             // PL/pgSQL has one `DECLARE` before all its variables.
             let declares = || {
@@ -116,6 +126,20 @@ impl<'d> Emitter<'_, 'd> {
                 nodes.extend(item.parts.iter().filter_map(|it| self.value(it)));
             }
         }
+    }
+
+    /// Whether a program's string is `a = now(), b = excluded.b`. Conditions have no commas.
+    pub(super) fn is_set_list(&self, clause: &Clause) -> bool {
+        let assigns = |item: &Item| match &item.parts[..] {
+            [
+                Expr {
+                    form: Form::Binary(Operator::Equal, pair),
+                    ..
+                },
+            ] => pair[0].column().is_some() && item.alias.is_none(),
+            _ => false,
+        };
+        !self.is_file() && clause.items.len() > 1 && clause.items.iter().all(assigns)
     }
 
     fn string_fragment(&mut self, item: &'d Item, nodes: &mut Vec<NodeId>) {
@@ -247,7 +271,7 @@ impl<'d> Emitter<'_, 'd> {
             Form::Word { name, .. } | Form::Call { name, .. } => name,
             _ => table.span,
         };
-        last_segment(self.source(name)).trim_matches(['"', '`'])
+        last_segment(self.source(name)).trim_matches(QUOTES)
     }
 
     pub(super) fn written_columns(&self, clause: &Clause) -> Vec<Span> {

@@ -80,7 +80,7 @@ impl<'d> Emitter<'_, 'd> {
                     ClauseKind::Update | ClauseKind::Conflict | ClauseKind::DuplicateKey
                 )
             });
-        if !is_column && self.is_read_later(name, false) {
+        if !is_column && (self.is_read_later(name, false) || self.is_never_read(name)) {
             return Some(self.carry(name, value, false));
         }
         let value = self.named(alias, item.span(), value);

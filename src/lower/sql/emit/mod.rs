@@ -5,6 +5,7 @@ mod clauses;
 mod columns;
 mod definitions;
 mod outline;
+mod scripts;
 mod templates;
 mod values;
 
@@ -19,6 +20,9 @@ use super::syntax::{Body, Clause, ClauseKind, DefaultArm, Document, Expr, Form, 
 use super::words::SQL;
 use crate::ir::{Builder, Function, FunctionRole, Kind, NodeId, ScopeId, Span, VariableId};
 use crate::lower::Origin;
+
+/// What may stand around each part of a table's or a column's name.
+const QUOTES: [char; 5] = ['"', '`', '[', ']', ' '];
 
 pub struct Emitter<'b, 'd> {
     builder: &'b mut Builder,

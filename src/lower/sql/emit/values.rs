@@ -305,6 +305,9 @@ impl<'d> Emitter<'_, 'd> {
     pub(super) fn operand(&mut self, expr: &'d Expr, is_arithmetic: bool) -> NodeId {
         let is_amount = || expr.descendants().all(|it| it.column().is_none());
         match expr.form {
+            Form::Word { name, .. } if is_arithmetic && self.is_declared_interval(name) => {
+                self.leaf(Kind::Number, "", expr.span)
+            }
             Form::Word { .. } => self.placeholder(expr),
             Form::Amount { .. } if is_arithmetic => self.placeholder(expr),
             _ if is_arithmetic && is_amount() => self.leaf(Kind::Number, "", expr.span),

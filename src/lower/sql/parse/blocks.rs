@@ -161,6 +161,8 @@ impl<'c> Blocks<'c> {
 impl Block<'_> {
     fn finish(mut self, reader: &mut Reader) -> Body {
         let mut parser = Parser::new(self.pieces, reader.depth);
+        // The arms of a Jinja `if` are read one after another, and each may hold a whole query.
+        parser.finds_boundaries = self.body.statements.is_empty();
         self.body.clauses = parser.clauses(false);
         if let Some(at) = parser.too_deep {
             reader.too_deep(at);

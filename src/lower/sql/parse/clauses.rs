@@ -1,5 +1,6 @@
 //! Sorts SQL tokens into clauses and their items. No grammar is enforced.
 
+use super::boundaries::Progress;
 use super::lexer::Lexeme;
 use crate::ir::Span;
 use crate::limits;
@@ -23,6 +24,8 @@ pub struct Parser<'c> {
     pub depth: usize,
     /// Whether the statement is a `CREATE` or `ALTER` that has not reached a query.
     pub is_definition: bool,
+    /// Whether a statement may end without a semicolon.
+    pub finds_boundaries: bool,
     pub too_deep: Option<u32>,
 }
 
@@ -33,6 +36,7 @@ impl<'c> Parser<'c> {
             at: 0,
             depth,
             is_definition: false,
+            finds_boundaries: false,
             too_deep: None,
         }
     }
@@ -44,6 +48,7 @@ impl<'c> Parser<'c> {
         let mut clause = self.open(ClauseKind::Fragment, 0);
         let mut item = Item::default();
         let was_definition = self.is_definition;
+        let mut progress = Progress::Incomplete;
         while self.at < self.pieces.len() {
             let text = self.peek(0);
             if is_enclosed && matches!(text, ")" | "]" | ";") {
@@ -57,7 +62,23 @@ impl<'c> Parser<'c> {
             let ends_statement = text == ";" || text.len() > 1 && text.starts_with('$');
             let next = match ends_statement {
                 true => Some((ClauseKind::Fragment, 1)),
+                false
+                    if self.finds_boundaries
+                        && !is_enclosed
+                        && self.starts_next_statement(progress) =>
+                {
+                    Some((ClauseKind::Fragment, 0))
+                }
                 false => self.keyword(),
+            };
+            let is_first = clause.kind == ClauseKind::Fragment && item.parts.is_empty();
+            progress = match next {
+                Some((ClauseKind::Insert, _)) if matches!(self.peek(1), "all" | "first") => {
+                    Progress::InsertAll
+                }
+                Some((kind, _)) => progress.with(kind),
+                None if is_first && self.starts_command() => Progress::Command,
+                None => progress,
             };
             if next.is_some() || text == "," {
                 let item = std::mem::take(&mut item);
@@ -150,7 +171,8 @@ impl<'c> Parser<'c> {
             || matches!(previous, "," | "as" | "select" | "by" | "=");
         let starts_statement = matches!(previous, ";" | "begin" | "then" | "else" | "loop" | "go")
             || previous.starts_with('$')
-            || previous.is_empty();
+            || previous.is_empty()
+            || matches!(self.lexeme(1), Some(Lexeme::Text | Lexeme::NamedParameter));
         Some(match self.peek(0) {
             "select" => (Select, 1),
             "from" if previous != "distinct" => (From, 1),

@@ -2,9 +2,11 @@
 
 use super::clauses::{Parser, Piece};
 use super::lexer::Lexeme;
+use crate::catalog::Fact;
 use crate::ir::{Operator, Span};
 use crate::limits;
 use crate::lower::sql::syntax::{Clause, ClauseKind, Expr, Form, Item};
+use crate::lower::sql::words::WORDS;
 
 /// Whether the word stands between expressions and is never one itself.
 pub fn is_connective(word: &str) -> bool {
@@ -115,6 +117,7 @@ impl Parser<'_> {
         for _ in 0..limits::SQL_CHAIN {
             let start = value.span;
             let is_word = self.lexeme(1) == Some(Lexeme::Word);
+            let is_name = is_word || self.lexeme(1) == Some(Lexeme::Quoted);
             match self.peek(0) {
                 "::" if is_word => {
                     let to = self.span(1);
@@ -134,8 +137,17 @@ impl Parser<'_> {
                     self.primary();
                     value = Expr::other(vec![value], self.since(start));
                 }
-                "." | ":" | "->" if is_word => {
-                    let name = self.span(1);
+                // `{catalog}.{schema}.orders`
+                "." if !is_name
+                    && self.peek(2) == "."
+                    && self.lexeme(1) != Some(Lexeme::Symbol) =>
+                {
+                    self.at += 1;
+                    let parts = [value].into_iter().chain(self.primary());
+                    value = Expr::other(parts.collect(), start);
+                }
+                mark @ ("." | ":" | "->") if is_word || is_name && mark == "." => {
+                    let name = self.name(1);
                     self.at += 2;
                     let (form, span) = (
                         Form::Word {
@@ -213,7 +225,8 @@ impl Parser<'_> {
     fn named(&mut self) -> Expr {
         let (start, word) = (self.span(0), self.peek(0));
         let mut name = self.name(0);
-        let mut is_bare = self.lexeme(0) == Some(Lexeme::Word);
+        let mut is_bare =
+            self.lexeme(0) == Some(Lexeme::Word) && !self.is_variable_named_as_clock();
         if word == "ttl" && self.is_time_to_live() {
             return self.time_to_live();
         }
@@ -247,6 +260,15 @@ impl Parser<'_> {
         };
         let span = self.since(start);
         Expr { form, span }
+    }
+
+    /// Redshift allows `DECLARE current_date timestamp` and `SELECT .. INTO current_date`.
+    fn is_variable_named_as_clock(&self) -> bool {
+        let is_named = match self.pieces[..self.at].last().map(|it| it.text) {
+            Some(";" | "declare") => WORDS.is_listed(Fact::TypeWords, self.peek(1)),
+            previous => previous == Some("into"),
+        };
+        is_named && WORDS.is_listed(Fact::BareWords, self.peek(0))
     }
 
     /// Db2's `CURRENT DATE`, as a call with no arguments.

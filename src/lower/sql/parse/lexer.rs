@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use super::tags::{Tag, TagKind};
+use crate::catalog::Fact;
+use crate::lower::sql::words::WORDS;
 
 /// The first byte of an output tag in masked text.
 const OUTPUT: u8 = 1;
@@ -12,7 +14,7 @@ const FILLER: u8 = 2;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lexeme {
     Word,
-    /// A name in double quotes or backticks. Some dialects mean a string by it.
+    /// A name in double quotes, backticks or T-SQL's square brackets. Some dialects mean a string by it.
     Quoted,
     Text,
     Number,
@@ -102,6 +104,7 @@ impl Lexer<'_> {
             (b'/', b'*') => return (None, self.delimited(at, 2, b"*/")),
             (OUTPUT, _) => (Lexeme::Output, self.run(at + 1, |it| it == FILLER)),
             (b'\'' | b'"' | b'`', _) => self.quoted(at),
+            (b'[', _) if let Some(end) = self.bracketed_name(at, before) => (Lexeme::Quoted, end),
             (b'0'..=b'9', _) => (Lexeme::Number, self.run(at, |it| is_word(it) || it == b'.')),
             (byte, _) if is_word(byte) => (
                 Lexeme::Word,
@@ -190,6 +193,21 @@ impl Lexer<'_> {
             false => Lexeme::Placeholder,
         };
         (self.byte(close) == b'}').then_some((lexeme, close + 1))
+    }
+
+    /// The end of T-SQL's `[Order Date]`. Other dialects have `items[i]` and `[current_date]`.
+    fn bracketed_name(&self, open: usize, before: u8) -> Option<usize> {
+        let rest = self.nearby(open + 1);
+        let (name, after) = rest.split_at(memchr::memchr(b']', rest)?);
+        let is_qualified = before == b'.' || after.starts_with(b"].[");
+        let is_subscript = is_word(before) || b")]\"`".contains(&before);
+        let is_plain = || {
+            let mut words = std::str::from_utf8(name).unwrap_or_default().split(' ');
+            name.first()
+                .is_some_and(|it| is_word(*it) && !it.is_ascii_digit())
+                && words.all(|it| it.bytes().all(is_word) && !WORDS.is_listed(Fact::BareWords, it))
+        };
+        (is_qualified || !is_subscript && is_plain()).then_some(open + name.len() + 2)
     }
 
     fn quoted(&mut self, at: usize) -> (Lexeme, usize) {

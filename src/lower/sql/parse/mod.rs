@@ -1,6 +1,7 @@
 //! Text to a [`Document`]. Full SQL parsers refuse most templated files, so this one refuses none.
 
 mod blocks;
+mod boundaries;
 mod clauses;
 mod expressions;
 mod jinja;

@@ -1,8 +1,8 @@
 //! The clauses that insert, update and delete rows, and that set variables.
 
-use super::{Outliner, holds_query};
+use super::{Outliner, holds_query, is_one_of};
 use crate::ir::Operator;
-use crate::ir::statement::{Filled, KeyKind, QueryId, UpsertKind, Verb};
+use crate::ir::statement::{Filled, KeyKind, Object, QueryId, UpsertKind, Verb};
 use crate::lower::sql::syntax::{Clause, ClauseKind, Expr, Form, Item};
 
 impl<'d> Outliner<'_, '_, 'd> {
@@ -32,6 +32,26 @@ impl<'d> Outliner<'_, '_, 'd> {
                     self.assignment(item, keys);
                 }
             }
+        }
+    }
+
+    /// `SELECT .. INTO #recent` and `INTO mart.recent` make a table. A bare name may be a variable.
+    pub(super) fn select_into(&mut self, clause: &'d Clause) {
+        let Some([.., before, name]) = clause.items.last().map(|it| &it.parts[..]) else {
+            return;
+        };
+        let gap = self.emitter.gap(before.span, name.span).trim_end();
+        let is_temporary = gap.ends_with('#');
+        let mut words = gap.trim_end_matches('#').split_whitespace();
+        let written = self.emitter.lowercase(name.span);
+        let is_table = is_temporary || written.contains(['.', '[']) && !written.starts_with("new.");
+        let is_into = words.next_back().is_some_and(|it| is_one_of(it, "into"));
+        if is_into && is_table && name.column().is_some() && self.current().verb == Verb::Select {
+            self.set_verb(Verb::CreateView, Some(self.table(name)));
+            self.current().object = match is_temporary {
+                true => Object::TemporaryTable,
+                false => Object::Table,
+            };
         }
     }
 

@@ -229,7 +229,11 @@ impl<'d> Outliner<'_, '_, 'd> {
         }
         let Some(name) = first.column() else { return };
         if is_key {
-            self.key(KeyKind::Unique, first, result);
+            // T-SQL needs no comma between the last column and `PRIMARY KEY (id)`.
+            let list = rest.iter().find(|it| {
+                it.column().is_none() && self.is_word(it, "key unique clustered nonclustered")
+            });
+            self.key(KeyKind::Unique, list.unwrap_or(first), result);
         }
         // The other words are the type and its options.
         let is_computed = |it: &&Expr| {
@@ -255,6 +259,15 @@ impl<'d> Outliner<'_, '_, 'd> {
         self.output(self.text(name), filled, value, result);
     }
 
+    /// The column and the value in T-SQL's `ADD CONSTRAINT c DEFAULT (getdate()) FOR loaded_at`.
+    fn default_for(&self, item: &'d Item) -> Option<(&'d str, &'d Expr)> {
+        let found = item.parts.windows(3).find(|it| {
+            is_one_of(self.text(it[1].span), "for")
+                && it[0].column().is_none_or(|_| self.emitter.is_clock(&it[0]))
+        })?;
+        Some((self.text(found[2].column()?), &found[0]))
+    }
+
     fn alter(&mut self, clauses: &'d [Clause], name: Option<&'d Expr>, result: QueryId) {
         self.read_target(result, "");
         let is_noise = |it: &Expr| self.is_word(it, "add modify change drop column if exists");
@@ -270,6 +283,11 @@ impl<'d> Outliner<'_, '_, 'd> {
             }
         }
         for (item, (verbs, parts)) in changes {
+            if let Some((column, default)) = self.default_for(item) {
+                let value = self.value([default], result);
+                self.output(column, Filled::Default, value, result);
+                continue;
+            }
             let has = |parts: &[Expr], words: &str| parts.iter().any(|it| self.is_word(it, words));
             let (drops, restates) = (has(verbs, "drop"), has(verbs, "modify change"));
             // The parser skips the word `DEFAULT`, so `DROP DEFAULT` arrives as `DROP` alone.

@@ -123,7 +123,11 @@ impl<'e, 'b, 'd> Outliner<'e, 'b, 'd> {
         }
         let mut ids = Vec::new();
         let mut routine: Option<(StatementId, Extent)> = None;
-        let chunks = (body.clauses).chunk_by(|_, next| next.kind != ClauseKind::Fragment);
+        let text = self.emitter.text;
+        let chunks = (body.clauses).chunk_by(|_, next| {
+            let first = text.get(next.span.range()).unwrap_or_default();
+            next.kind != ClauseKind::Fragment || !first.starts_with([';', '$'])
+        });
         let mut chunks = chunks.peekable();
         while let Some(chunk) = chunks.next() {
             let next = chunks.peek().map(|it| it[0].span);
@@ -207,6 +211,11 @@ impl<'e, 'b, 'd> Outliner<'e, 'b, 'd> {
         let (mut start, mut verb) = (0, None);
         let mut is_routine = false;
         for (index, clause) in chunk.iter().enumerate().skip(1) {
+            if clause.kind == Fragment {
+                statements.push(&chunk[start..index]);
+                (start, verb, is_routine) = (index, None, false);
+                continue;
+            }
             let previous = &chunk[index - 1];
             let is_action = matches!(previous.kind, Matched | NotMatched | Conflict);
             let starts = match clause.kind {

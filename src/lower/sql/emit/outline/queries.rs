@@ -6,6 +6,7 @@ use crate::ir::statement::{
     TermKind, Value, Verb,
 };
 use crate::ir::{Operator, Span};
+use crate::lower::sql::emit::QUOTES;
 use crate::lower::sql::syntax::{Clause, ClauseKind, Expr, Form, Item};
 
 /// Words that may follow a table's name and are not its alias.
@@ -29,6 +30,7 @@ impl<'d> Outliner<'_, '_, 'd> {
                     query = self.branch(query);
                     if self.query(query).is_result {
                         self.set_verb(Verb::Select, None);
+                        self.select_into(clause);
                     }
                     (clause.items.iter()).for_each(|it| self.selected(it, &it.parts, query));
                 }
@@ -70,6 +72,9 @@ impl<'d> Outliner<'_, '_, 'd> {
 
     /// Common table expressions, queries in brackets, and pieces of a statement.
     pub(super) fn loose(&mut self, clause: &'d Clause, query: QueryId) {
+        if self.emitter.is_set_list(clause) {
+            return self.assignments(clause, query);
+        }
         for item in &clause.items {
             if item.parts.iter().any(holds_query) {
                 self.bracketed(&item.parts, query);
@@ -214,6 +219,13 @@ impl<'d> Outliner<'_, '_, 'd> {
                 Form::Group(_) if is_using && !holds_query(first) => {
                     self.key(KeyKind::Join, first, query);
                 }
+                // `(VALUES (1, 2)) AS pairs (a, b)`
+                _ if let Some(list) = rest.first().filter(|it| self.is_column_list(it))
+                    && holds_query(first) =>
+                {
+                    let alias = self.emitter.table_name(list);
+                    self.subquery(first, alias, self.names_in(list), query);
+                }
                 _ => self.source(first, self.table_alias(item), query),
             }
             // `FROM a UNION ALL (SELECT ...)`
@@ -225,11 +237,9 @@ impl<'d> Outliner<'_, '_, 'd> {
     }
 
     fn source(&mut self, expr: &'d Expr, alias: Option<&str>, query: QueryId) {
-        let rows = match &expr.form {
+        match &expr.form {
             _ if holds_query(expr) => {
-                let inner = self.new_query(None, None);
-                self.clauses(expr.clauses(), inner);
-                Rows::Query(inner)
+                self.subquery(expr, alias.unwrap_or_default(), Vec::new(), query)
             }
             Form::Group(clauses) => {
                 for clause in clauses {
@@ -238,10 +248,9 @@ impl<'d> Outliner<'_, '_, 'd> {
                         _ => self.sources(clause, query),
                     }
                 }
-                return;
             }
-            Form::Call { .. } => return self.table_function(expr, query),
-            _ if self.is_word(expr, "dual lateral") => return,
+            Form::Call { .. } => self.table_function(expr, query),
+            _ if self.is_word(expr, "dual lateral") => {}
             _ => {
                 let table = self.table(expr);
                 let is_bare = table.kind == TableKind::Plain && table.schema.is_empty();
@@ -249,11 +258,23 @@ impl<'d> Outliner<'_, '_, 'd> {
                 let named = named.find(|it| is_bare && it.0.eq_ignore_ascii_case(&table.name));
                 let alias = alias.unwrap_or(&table.name).into();
                 let rows = named.map_or(Rows::Table(table), |it| Rows::Query(it.1));
-                return self.query(query).sources.push(Source { rows, alias });
+                self.query(query).sources.push(Source { rows, alias });
             }
-        };
-        let alias = alias.unwrap_or_default().into();
+        }
+    }
+
+    fn subquery(&mut self, expr: &'d Expr, alias: &str, columns: Vec<Box<str>>, query: QueryId) {
+        let inner = self.new_query(None, None);
+        self.query(inner).columns = columns;
+        self.clauses(expr.clauses(), inner);
+        let (rows, alias) = (Rows::Query(inner), alias.into());
         self.query(query).sources.push(Source { rows, alias });
+    }
+
+    fn is_column_list(&self, expr: &Expr) -> bool {
+        matches!(expr.form, Form::Call { .. })
+            && !holds_query(expr)
+            && !self.is_word(expr, AFTER_TABLE)
     }
 
     /// Flink's `TUMBLE(TABLE clicks, ...)` reads a table, and `read_csv('a.csv')` one without a name.
@@ -307,9 +328,7 @@ impl<'d> Outliner<'_, '_, 'd> {
             }
             _ => return table(TableKind::Unknown, "", self.text(expr.span)),
         };
-        let mut segments = written
-            .rsplit('.')
-            .map(|it| it.trim_matches(['"', '`', ' ']));
+        let mut segments = written.rsplit('.').map(|it| it.trim_matches(QUOTES));
         let (name, schema) = (segments.next().unwrap_or(""), segments.next().unwrap_or(""));
         let is_given = |it: &str| it.contains(['{', '%', '$']);
         match is_given(name) {

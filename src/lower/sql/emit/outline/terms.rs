@@ -4,6 +4,7 @@ use super::{Outliner, holds_query, is_one_of};
 use crate::catalog::Role;
 use crate::ir::statement::{KeyKind, QueryId, Rows, Source, Term, TermKind, Value};
 use crate::ir::{Operator, Span};
+use crate::lower::sql::emit::QUOTES;
 use crate::lower::sql::syntax::{Body, Clause, ClauseKind, Expr, Form};
 
 impl<'d> Outliner<'_, '_, 'd> {
@@ -66,7 +67,7 @@ impl<'d> Outliner<'_, '_, 'd> {
             Form::Word { name, .. } => {
                 let (start, end) = (expr.span.start, name.start);
                 let mut before = self.text(Span { start, end }).rsplit('.').skip(1);
-                let qualifier = before.next().unwrap_or_default().trim_matches(['"', '`']);
+                let qualifier = before.next().unwrap_or_default().trim_matches(QUOTES);
                 terms.push(Term {
                     qualifier: qualifier.into(),
                     ..Term::new(TermKind::Column, self.text(*name))
