@@ -8,7 +8,8 @@ use super::index::TableRef;
 use super::{Column, Origin, StatementRef, Tables, standing};
 use crate::catalog::Words;
 use crate::ir::statement::{
-    Condition, Filled, KeyKind, Output, Query, QueryId, Rows, TableKind, Term, TermKind, Value,
+    Condition, Filled, KeyKind, Output, Query, QueryId, Rows, Source, TableKind, Term, TermKind,
+    Value, Verb,
 };
 use crate::ir::{File, FileId, Kind, Node};
 use crate::limits;
@@ -274,7 +275,11 @@ impl<'t, 'a> Search<'t, 'a> {
             };
             self.add(file.node(key.node), used);
         }
-        for condition in &query.conditions {
+        for condition in query
+            .conditions
+            .iter()
+            .filter(|it| !is_retention(file, query, it))
+        {
             for (side, is_high) in [(&condition.low, false), (&condition.high, true)] {
                 if let Some(term) = term_in(side) {
                     let is_greatest = carrier.is_greatest || term.is_greatest;
@@ -295,6 +300,41 @@ impl<'t, 'a> Search<'t, 'a> {
 /// Whether it is a common table expression or stands in a `FROM`.
 fn is_inner(query: &Query) -> bool {
     !query.is_result && query.outer.is_none()
+}
+
+/// Whether it is the `loaded_at < now() - interval '30 days'` of a `DELETE`. That is reported by
+/// itself, as an expiry.
+fn is_retention(file: &File, query: &Query, condition: &Condition) -> bool {
+    let cutoff = &condition.high;
+    file.sql.statement(query.statement).verb == Verb::Delete
+        && query.is_result
+        && condition.is_ordering
+        && condition.low.is_copy
+        && cutoff.has_clock()
+        && cutoff.columns().next().is_none()
+        && cutoff.terms.iter().any(Term::is_look_back)
+}
+
+/// Whether `other` is a column in which one of the query's sources gives the `max` of `own`.
+fn is_greatest_of(file: &File, query: &Query, other: &Value, own: &Value) -> bool {
+    let ([other], [own]) = (&other.terms[..], &own.terms[..]) else {
+        return false;
+    };
+    let is_meant = |it: &&Source| {
+        other.qualifier.is_empty() || other.qualifier.eq_ignore_ascii_case(&it.alias)
+    };
+    let inner = query
+        .sources
+        .iter()
+        .filter(is_meant)
+        .filter_map(|it| match it.rows {
+            Rows::Query(id) => Some(file.sql.query(id)),
+            _ => None,
+        });
+    (inner.flat_map(|it| &it.outputs))
+        .filter(|it| it.name.eq_ignore_ascii_case(&other.name))
+        .flat_map(|it| it.value.columns())
+        .any(|it| it.is_greatest && it.name.eq_ignore_ascii_case(&own.name))
 }
 
 /// What a condition does with the column on its high or its low side.
@@ -321,7 +361,9 @@ fn comparison(
         is_given && !other.has_clock() && !has_end()
             || standing::is_incremental(file.node(condition.node))
     };
-    let is_newest = is_greatest || is_mark(file, other, limits::CONDITION_HOPS);
+    let is_newest = is_greatest
+        || is_mark(file, other, limits::CONDITION_HOPS)
+        || is_greatest_of(file, query, other, own);
     match condition.is_ordering {
         true if is_newest || is_high && is_open_ended() => ColumnUse::Cursor,
         true if own.columns().any(|it| has(other, &it.name)) => ColumnUse::Version,

@@ -427,3 +427,30 @@ fn a_position_is_named_by_the_nearest_list_of_columns() {
         "t.seen"
     );
 }
+
+#[test]
+fn picking_the_newest_row_and_deleting_old_ones_decide_nothing() {
+    let uses_in = |reader: &str| {
+        let load = "insert into log (id, at) select id, now() from s";
+        uses(&[("a.sql", load), ("b.sql", reader)])
+    };
+    let join = |picked: &str| {
+        format!(
+            "with b as (select {picked} as mark from log) select id from log join b on at = b.mark"
+        )
+    };
+    assert_eq!(uses_in(&join("max(at)")), [Version]);
+    assert_eq!(uses_in(&join("max(day)")), [Join]);
+    assert_eq!(
+        uses_in("delete from log where at < now() - interval '9 days'"),
+        []
+    );
+    assert_eq!(
+        uses_in("delete from log where at > now() - interval '9 days'"),
+        [Filter]
+    );
+    assert_eq!(
+        uses_in("select id from log where at < now() - interval '9 days'"),
+        [Filter]
+    );
+}
