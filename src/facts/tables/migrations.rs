@@ -26,7 +26,10 @@ impl<'a> Tables<'a> {
     pub(super) fn standing_in_migration(&self, node: Node<'a>) -> Standing {
         let history = self.history.get_or_init(|| History::new(self.files));
         if history.migrations[node.file.id.index()].is_none() {
-            return Standing::Live;
+            return match self.is_redefined_by_later_script(node) {
+                true => Standing::Superseded,
+                false => Standing::Live,
+            };
         }
         if history.undoes(node) {
             return Standing::Superseded;
@@ -196,7 +199,7 @@ fn flyway_prefix(stem: &str) -> Option<(char, Vec<u64>)> {
 }
 
 /// The numbers that start `0002_orders`, `2024-01-31-orders`, `v1.2` or SeaORM's `m20240131_000001_orders`.
-fn leading_numbers(name: &str) -> Vec<u64> {
+pub(super) fn leading_numbers(name: &str) -> Vec<u64> {
     let name = name.strip_prefix(['v', 'V', 'm']).unwrap_or(name);
     let parts = name.split(['.', '_', '-']);
     parts.map_while(|it| it.parse().ok()).collect()

@@ -4,6 +4,7 @@
 
 mod index;
 mod migrations;
+mod numbered;
 mod readers;
 mod standing;
 mod statements;

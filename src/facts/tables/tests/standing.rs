@@ -150,6 +150,27 @@ fn dbt_never_runs_an_analysis() {
 }
 
 #[test]
+fn a_numbered_script_is_superseded_only_by_a_change_to_its_view() {
+    use Standing::*;
+    let view = "create or replace view mart.v as select * from t where day > now()";
+    let step = "insert into kept select * from mart.v";
+    for (later, between, expected) in [
+        ("db/0045-View-V-Alter.sql", "select 1", Superseded),
+        ("db/0045-View-V-Alter.sql", step, Live),
+        ("db/0045-second-pass.sql", "select 1", Live),
+        ("other/0045-View-V-Alter.sql", "select 1", Live),
+        ("db/0005-View-V-Alter.sql", "select 1", Live),
+    ] {
+        let files = [
+            ("db/0017-View-V-Create.sql", view),
+            ("db/0020-step.sql", between),
+            (later, view),
+        ];
+        assert_eq!(standings(&files), [expected, Live], "{later}: {between}");
+    }
+}
+
+#[test]
 fn a_view_keeps_its_name_after_several_placeholders() {
     let view = "create or replace view {catalog}.{schema}.v as select * from t where day > now()";
     let files = [("migrations/1_a.sql", view), ("migrations/2_b.sql", view)];
