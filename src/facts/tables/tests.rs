@@ -454,3 +454,15 @@ fn picking_the_newest_row_and_deleting_old_ones_decide_nothing() {
         [Filter]
     );
 }
+
+#[test]
+fn a_star_in_exists_reads_no_column() {
+    let uses_in = |inner: &str| {
+        let load = "insert into log (id, at) select id, now() from s";
+        let reader = format!("select id from s where not exists (select * from log {inner})");
+        uses(&[("a.sql", load), ("b.sql", &reader)])
+    };
+    assert_eq!(uses_in("where log.id = s.id"), []);
+    assert_eq!(uses_in("where log.at = s.day"), [Filter]);
+    assert_eq!(uses_in("except select * from copies"), [Filter]);
+}

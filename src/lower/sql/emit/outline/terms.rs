@@ -83,6 +83,14 @@ impl<'d> Outliner<'_, '_, 'd> {
             Form::Call { .. } | Form::Group(_) if holds_query(expr) => {
                 let inner = self.new_query(None, Some(query));
                 self.clauses(expr.clauses(), inner);
+                // `EXISTS (SELECT * ..)` reads no column, unless an `EXCEPT` compares the rows.
+                let mut selects = expr
+                    .clauses()
+                    .iter()
+                    .filter(|it| it.kind == ClauseKind::Select);
+                if self.is_word(expr, "exists") && selects.nth(1).is_none() {
+                    self.query(inner).outputs.retain(|it| !it.is_star());
+                }
                 terms.push(self.query_term(inner));
             }
             Form::Call { name, clauses } => {
