@@ -382,3 +382,87 @@ fn a_query_may_only_check_data() {
         assert_eq!(only_checks, expected, "{query}");
     }
 }
+
+#[test]
+fn a_statement_ends_where_the_next_must_start() {
+    let script = "
+        insert into [mart].[runs] (id) values (1)
+        select @last = max(id) from [mart].[runs]
+        drop table #recent
+        select id as n into #recent from sales union all select id from refunds
+        exec notify 1, 2
+        update totals set n = 0;
+        insert all into copies values (id) select id from sales";
+    assert_eq!(
+        outline("job.hql", script),
+        [
+            "Insert runs <- : id",
+            "Select - <- runs : last",
+            "Drop recent <- :",
+            "CreateView recent <- sales refunds : n",
+            "Fragment - <- :",
+            "Update totals <- : n",
+            "Insert copies <- sales :",
+        ]
+    );
+}
+
+#[test]
+fn a_position_is_named_by_the_nearest_list_of_columns() {
+    let filled = |files: &[(&str, &str)]| {
+        with(files, |tables, files| {
+            describe(tables.column_of(clocks(files).next().unwrap()).unwrap())
+        })
+    };
+    let values = "insert into t select * from (values (1, now())) as v (id, seen)";
+    assert_eq!(filled(&[("a.sql", values)]), "t.seen");
+    let own =
+        "create table if not exists t (id int, seen date); insert into t select id, now() from s";
+    let other = "create table if not exists t (seen date, id int)";
+    assert_eq!(filled(&[("a.sql", own), ("b.sql", other)]), "t.seen");
+    let (table, load) = own.split_once(';').unwrap();
+    let load = load.replace("now()", "now() as seen");
+    assert_eq!(
+        filled(&[("a.sql", table), ("b.sql", other), ("c.sql", &load)]),
+        "t.seen"
+    );
+}
+
+#[test]
+fn picking_the_newest_row_and_deleting_old_ones_decide_nothing() {
+    let uses_in = |reader: &str| {
+        let load = "insert into log (id, at) select id, now() from s";
+        uses(&[("a.sql", load), ("b.sql", reader)])
+    };
+    let join = |picked: &str| {
+        format!(
+            "with b as (select {picked} as mark from log) select id from log join b on at = b.mark"
+        )
+    };
+    assert_eq!(uses_in(&join("max(at)")), [Version]);
+    assert_eq!(uses_in(&join("max(day)")), [Join]);
+    assert_eq!(
+        uses_in("delete from log where at < now() - interval '9 days'"),
+        []
+    );
+    assert_eq!(
+        uses_in("delete from log where at > now() - interval '9 days'"),
+        [Filter]
+    );
+    assert_eq!(
+        uses_in("select id from log where at < now() - interval '9 days'"),
+        [Filter]
+    );
+}
+
+#[test]
+fn a_star_in_exists_reads_no_column() {
+    let uses_in = |inner: &str| {
+        let load = "insert into log (id, at) select id, now() from s";
+        let reader = format!("select id from s where not exists (select * from log {inner})");
+        uses(&[("a.sql", load), ("b.sql", &reader)])
+    };
+    assert_eq!(uses_in("where log.id = s.id"), []);
+    assert_eq!(uses_in("where log.at = s.day"), [Filter]);
+    assert_eq!(uses_in("except select * from copies"), [Filter]);
+}

@@ -4,6 +4,7 @@ use super::{Outliner, holds_query, is_one_of};
 use crate::catalog::Role;
 use crate::ir::statement::{KeyKind, QueryId, Rows, Source, Term, TermKind, Value};
 use crate::ir::{Operator, Span};
+use crate::lower::sql::emit::QUOTES;
 use crate::lower::sql::syntax::{Body, Clause, ClauseKind, Expr, Form};
 
 impl<'d> Outliner<'_, '_, 'd> {
@@ -66,7 +67,7 @@ impl<'d> Outliner<'_, '_, 'd> {
             Form::Word { name, .. } => {
                 let (start, end) = (expr.span.start, name.start);
                 let mut before = self.text(Span { start, end }).rsplit('.').skip(1);
-                let qualifier = before.next().unwrap_or_default().trim_matches(['"', '`']);
+                let qualifier = before.next().unwrap_or_default().trim_matches(QUOTES);
                 terms.push(Term {
                     qualifier: qualifier.into(),
                     ..Term::new(TermKind::Column, self.text(*name))
@@ -82,6 +83,14 @@ impl<'d> Outliner<'_, '_, 'd> {
             Form::Call { .. } | Form::Group(_) if holds_query(expr) => {
                 let inner = self.new_query(None, Some(query));
                 self.clauses(expr.clauses(), inner);
+                // `EXISTS (SELECT * ..)` reads no column, unless an `EXCEPT` compares the rows.
+                let mut selects = expr
+                    .clauses()
+                    .iter()
+                    .filter(|it| it.kind == ClauseKind::Select);
+                if self.is_word(expr, "exists") && selects.nth(1).is_none() {
+                    self.query(inner).outputs.retain(|it| !it.is_star());
+                }
                 terms.push(self.query_term(inner));
             }
             Form::Call { name, clauses } => {
