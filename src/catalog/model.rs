@@ -77,6 +77,7 @@ pub struct Model {
     pub default_argument: Option<usize>,
     /// For a `sink`: the one argument, from 0, that `lint` is about. The others are written.
     /// For a `harmless` call: the one that it clears. The others go on in its result.
+    /// For a `convert`: the one that names its result.
     pub argument: Option<usize>,
     /// For a `sink`: keywords that only describe the call, such as a request's headers.
     #[serde(default)]
