@@ -71,7 +71,7 @@ pub struct Args {
     #[arg(long)]
     show_cleared: bool,
 
-    /// Give the score of each finding that has one, with its weights (human and json formats)
+    /// Give the score of each finding that has one, with its weights
     #[arg(long)]
     show_scores: bool,
 
@@ -87,6 +87,10 @@ pub fn execute(args: &Args) -> Result<ExitCode> {
     ensure!(
         is_countable || !args.statistics,
         "--statistics needs the format human, short or json"
+    );
+    ensure!(
+        matches!(args.format, Format::Human | Format::Json) || !args.show_scores,
+        "--show-scores needs the format human or json"
     );
     let (mut project, catalog) = Project::open_jobs(&args.selection, &args.jobs)?;
     let path = args

@@ -104,8 +104,7 @@ fn of_flow<'a>(facts: &Facts<'_, 'a>, flow: &Judged<'a>) -> Option<Found<'a>> {
     let is_seen = harm.is_some_and(|it| it.is_seen)
         && flow.verdict.level().is_some_and(|it| it <= Level::Warning);
     // A field that starts as the present is usually given a record's own time later.
-    let is_through_field =
-        it.is_loaded && (it.is_linked_by_type || flow.verdict.level() != Some(Level::Error));
+    let is_through_field = it.is_loaded && (it.is_linked_by_type || !flow.is_error_unscored());
     if !is_seen || is_through_field || it.is_only_shown {
         found.loses = found.loses.max(Loses::Perhaps);
     }
@@ -195,7 +194,7 @@ fn may_not_limit<'a>(facts: &Facts<'_, 'a>, flow: &Judged<'a>) -> bool {
     let leaves_one_out = tests_for_old(flow).is_none()
         && flow.end.is_call()
         && flow.end.arguments().any(is_negation);
-    flow.verdict.level() != Some(Level::Error)
+    !flow.is_error_unscored()
         || leaves_one_out
         || it.stands_in
         || it.guarded.is_loop

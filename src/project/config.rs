@@ -45,16 +45,19 @@ struct Override {
 }
 
 #[derive(Clone, Copy, Deserialize)]
-#[serde(try_from = "i64")]
+#[serde(try_from = "f64")]
 struct Percent(u8);
 
-impl TryFrom<i64> for Percent {
+impl TryFrom<f64> for Percent {
     type Error = String;
 
-    fn try_from(number: i64) -> Result<Self, String> {
-        let percent = u8::try_from(number).ok().filter(|it| *it <= 100);
-        (percent.map(Self))
-            .ok_or_else(|| format!("a score goes from 0 to 100, and this is {number}"))
+    fn try_from(number: f64) -> Result<Self, String> {
+        match (0.0..=100.0).contains(&number) && number.fract() == 0.0 {
+            true => Ok(Self(number as u8)),
+            false => Err(format!(
+                "a score is a whole number from 0 to 100, and this is {number}"
+            )),
+        }
     }
 }
 

@@ -137,14 +137,14 @@ impl<'e> Case<'e> {
     }
 
     pub fn is_look_back_in_days(&self) -> bool {
-        self.is_in_small_project
-            && self.is_day
+        self.is_day
             && self.time == Time::Cutoff
             && (self.has(Effect::Bounds) || self.has(Effect::Selects))
             && self.job == Standing::Pipeline
             && !self.is_output_seen()
             && !matches!(self.end, End::Lost | End::Guard)
             && self.hops <= limits::CERTAIN_HOPS
+            && !self.may_be_for_people()
             && !self.stands_in
             && self.replaced != Replaced::Unlikely
             && !self.query(|it| it.only_answers)

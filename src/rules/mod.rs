@@ -6,6 +6,7 @@
 mod case;
 mod event_time;
 mod expiry;
+mod features;
 mod filter;
 mod hints;
 mod machinery;
@@ -54,6 +55,11 @@ impl<'a> Judged<'a> {
     pub fn with_score(flow: Flow<'a>, facts: &Facts<'_, 'a>) -> Self {
         let verdict = as_case(&flow, facts, table::decide);
         Self { flow, verdict }
+    }
+
+    /// Whether the table makes it an error when no score has a say.
+    pub fn is_error_unscored(&self) -> bool {
+        judge(&self.evidence).level() == Some(Level::Error)
     }
 
     /// Its score, if the table asked for one.

@@ -4,19 +4,18 @@
 //! feature of the use has a weight in `lints/weights.toml`, which `benches/train.py` learns from
 //! judged findings, and the score is the logistic function of their sum.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Debug;
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
 use super::case::Case;
-use crate::catalog::{Weights, snake_case};
-use crate::facts::lengths::DAY;
+use super::features::features;
+use crate::catalog::{Lint, Weights};
 use crate::facts::surroundings::Surroundings;
 use crate::limits;
 
 /// From this score up, a use is an error although a link is unknown.
-const LIKELY: u8 = 65;
+const LIKELY: u8 = 70;
 
 /// Below this score, a use is a warning although every link is seen.
 const UNLIKELY: u8 = 40;
@@ -53,10 +52,18 @@ impl Case<'_> {
         *self.percent.get_or_init(|| Some(self.score()?.percent))
     }
 
-    /// A small project serves one purpose, and a far end may be another value's, so neither has a score.
+    /// A small project serves one purpose, and a far end may be another value's. Too few uses of
+    /// passing time have been judged to learn from, and scores did no better there than the table.
+    fn has_score(&self) -> bool {
+        let is_timed = self
+            .harm
+            .is_some_and(|it| matches!(it.lint, Lint::Timer | Lint::Rate))
+            || self.is_on_clock();
+        !self.is_in_small_project && self.hops <= limits::CERTAIN_HOPS && !is_timed
+    }
+
     pub fn score(&self) -> Option<Score> {
-        let is_scored = !self.is_in_small_project && self.hops <= limits::CERTAIN_HOPS;
-        let Scorer { weights, around } = self.scorer.filter(|_| is_scored)?;
+        let Scorer { weights, around } = self.scorer.filter(|_| self.has_score())?;
         let weighed = features(self, &around()).into_iter().map(|feature| {
             let weight = weights.get(&feature).copied().unwrap_or_default();
             (feature, weight)
@@ -66,73 +73,4 @@ impl Case<'_> {
         let percent = (100.0 / (1.0 + (-log_odds).exp())) as u8;
         Some(Score { percent, features })
     }
-}
-
-fn features(it: &Case, around: &Surroundings) -> BTreeSet<String> {
-    let flags = [
-        ("base", true),
-        ("day", it.is_day),
-        ("sql", it.query.is_some()),
-        ("sql-file", it.query(|it| it.is_in_file)),
-        ("changes-rows", it.query(|it| it.changes_rows)),
-        ("only-answers", it.query(|it| it.only_answers)),
-        ("only-counts", it.query(|it| it.only_counts)),
-        ("column-not-taken", it.query(|it| it.is_left_behind)),
-        ("output-unknown", !it.is_output_seen()),
-        ("input-unknown", it.is_input_unknown()),
-        ("column-unknown", it.may_be_load_time()),
-        ("for-people", it.may_be_for_people()),
-        ("near-records", it.is_near_records),
-        ("via-unknown-call", it.via_unknown_call),
-        ("via-field", it.is_loaded),
-        ("linked-by-type", it.is_linked_by_type),
-        ("in-record", it.is_in_record),
-        ("in-run-type", it.is_in_run_type),
-        ("in-state", it.is_in_state_object),
-        ("fills-column", it.column.is_some()),
-        ("plain", it.is_plain),
-        ("fallback", it.is_fallback),
-        ("optional", around.is_optional),
-        ("steers-task", it.steers_task),
-        ("moves-file", it.moves_file),
-        ("tests-calendar", it.tests_calendar),
-        ("loop-condition", it.guarded.is_loop),
-        ("drops", it.guarded.drops()),
-    ];
-    let flags = flags.into_iter().filter(|it| it.1);
-    let mut all = BTreeSet::from_iter(flags.map(|it| it.0.to_owned()));
-    let mut add = |kind: &str, value: &dyn Debug| {
-        let value = snake_case(&format!("{value:?}")).replace('_', "-");
-        all.insert(format!("{kind}:{value}"));
-    };
-    if let Some(harm) = it.harm {
-        add("lint", &harm.lint.name());
-        add("effect", &harm.effect);
-        let unit = if it.is_day { "day" } else { "moment" };
-        let place = if it.query.is_some() { "sql" } else { "code" };
-        add("use", &(harm.effect, it.time, unit, place));
-    }
-    add("end", &it.end);
-    add("time", &it.time);
-    add("job", &it.job);
-    add("input", &it.input);
-    add("kept", &it.kept);
-    add("readers", &it.readers);
-    add(
-        "hops",
-        &["none", "one", "two", "more"][usize::from(it.hops.min(3))],
-    );
-    it.decision.inspect(|it| add("decision", it));
-    it.seconds
-        .inspect(|it| add("length", &if it.abs() < DAY { "hours" } else { "days" }));
-    add("language", &around.language);
-    around
-        .place_topics
-        .iter()
-        .for_each(|it| add("place-topic", it));
-    around.topics.iter().for_each(|it| add("topic", it));
-    around.column_topics.iter().for_each(|it| add("column", it));
-    all.extend(around.of_place.iter().map(|it| format!("place:{it}")));
-    all.extend(around.of_code.iter().map(|it| format!("code:{it}")));
-    all
 }

@@ -99,7 +99,7 @@ pub const ROWS: &[Row] = &[
 
     // Whatever is out of sight, such uses are faults more often than not.
     row("likely-fault",         Report(Error),    |it| it.is_likely()),
-    row("day-counted-back",     Report(Error),    |it| it.is_look_back_in_days()),
+    row("day-counted-back",     Report(Error),    |it| it.is_look_back_in_days() && !it.is_unlikely()),
 
     // One of the three links is unknown.
     row("column-not-taken",     Report(Warning),  |it| it.query(|it| it.is_left_behind)),

@@ -76,11 +76,35 @@ fn the_innermost_error_score_says_which_scored_findings_block() {
         scratch.write(&format!("module_{number}.py"), "LIMIT = 1");
     }
     assert_eq!(scratch.check("").code, 0);
+    let plan = scratch.asof("plan --from 2025-01-01 --to 2025-01-10 --run-on 2026-01-01");
+    assert_eq!(plan.code, 1, "a score must not save a lost day");
     scratch.write("b/asof.toml", "error-score = 10");
     assert_eq!(
         scratch.check("").list("findings", "path:because"),
         ["b/orders.sql:likely-fault", "a/orders.sql:unlikely-fault"]
     );
+}
+
+#[test]
+fn scores_are_shown_on_request_in_the_formats_that_have_room() {
+    let scratch = Scratch::with(&[(
+        "orders.sql",
+        "delete from orders where day < current_date - 7",
+    )]);
+    for number in 0..12 {
+        scratch.write(&format!("module_{number}.py"), "LIMIT = 1");
+    }
+    assert!(
+        scratch.check("").json()["findings"][0]
+            .get("score")
+            .is_none()
+    );
+    let score = scratch.check("--show-scores").json()["findings"][0]["score"].take();
+    assert!(score["features"]["time:cutoff"].is_i64(), "{score}");
+    let line = format!("score {} of 100: ", score["percent"]);
+    assert!(scratch.asof("check --show-scores").out.contains(&line));
+    let short = scratch.asof("check --show-scores --format short");
+    short.assert_refused(&["needs the format human or json"]);
 }
 
 #[test]

@@ -38,6 +38,24 @@ fn a_look_back_is_an_error_in_a_job_and_a_warning_in_a_draft_of_a_monitor() {
 }
 
 #[test]
+fn a_timer_has_no_score() {
+    let text = r#"
+import csv, sys, time
+if __name__ == "__main__":
+    out, last = csv.writer(sys.stdout), 0
+    for row in csv.reader(open("orders.csv")):
+        now = time.monotonic()
+        if now - last < THROTTLE:
+            continue
+        last = now
+        out.writerow(row)
+"#;
+    let throttle = finding("drafts/monitor_test_run.py", text, 12);
+    assert_eq!(throttle.level, Level::Error);
+    assert!(throttle.score.is_none());
+}
+
+#[test]
 fn a_small_project_has_no_scores() {
     let monitor = finding("drafts/monitor_test_run.py", FILTER, 0);
     assert_eq!(monitor.level, Level::Error);
