@@ -35,6 +35,8 @@ pub enum Words {
     ProductionTarget,
     DevelopmentTarget,
     MigrationFolder,
+    InjectsSetting,
+    HoldsSql,
 
     PeriodStart,
     PeriodAnchor,

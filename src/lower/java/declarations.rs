@@ -2,11 +2,9 @@
 
 use super::Lowerer;
 use super::annotations::{annotations, modifiers};
+use crate::catalog::Words;
 use crate::ir::{FunctionRole, Kind, NodeId, Shape, last_segment};
 use crate::lower::jvm::{Part, Rule, Signature, Syntax};
-
-/// The annotations by which a library fills a field from the command line or from settings.
-const INJECTIONS: &[&str] = &["Option", "Parameter", "Parameters", "Value"];
 
 impl<'t> Lowerer<'t> {
     pub(super) fn type_declaration(&mut self, declaration: Syntax<'t>) {
@@ -301,5 +299,5 @@ fn is_serial_version(member: Syntax) -> bool {
 }
 
 fn injection(field: Syntax) -> Option<Syntax> {
-    modifiers(field).find(|it| INJECTIONS.contains(&last_segment(it.word(Part::Name))))
+    modifiers(field).find(|it| Words::InjectsSetting.include(last_segment(it.word(Part::Name))))
 }

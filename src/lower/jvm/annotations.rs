@@ -1,6 +1,7 @@
 //! Annotations, which are lowered as calls that the class makes.
 
 use super::{Lowerer, Part, Rule, Signature, Syntax};
+use crate::catalog::Words;
 use crate::ir::{Annotated, Kind, NodeId, last_segment};
 
 /// These speak only to the compiler.
@@ -11,18 +12,6 @@ const FOR_THE_COMPILER: &[&str] = &[
     "Nullable",
     "inline",
     "transient",
-];
-
-/// MyBatis, Spring Data and Jdbi take a method's SQL from these.
-const HOLD_SQL: &[&str] = &[
-    "Select",
-    "Insert",
-    "Update",
-    "Delete",
-    "Query",
-    "SqlQuery",
-    "SqlUpdate",
-    "SqlBatch",
 ];
 
 impl<'t, L> Lowerer<'t, L> {
@@ -62,7 +51,7 @@ impl<'t, L> Lowerer<'t, L> {
                     arguments.push(self.named(Kind::Named, key.name(), pair, &[value]));
                 }
             }
-            if HOLD_SQL.contains(&last_segment(name)) {
+            if Words::HoldsSql.include(last_segment(name)) {
                 arguments.extend(self.statement_text(annotation));
             }
             if let Some(method) = method {
