@@ -2,8 +2,8 @@
 
 use super::index::TableRef;
 use crate::ir::statement::{
-    Condition, KeyKind, Query, QueryId, Rows, Source, Statement, StatementId, Table, TableKind,
-    Term, TermKind, Value, Verb,
+    Condition, KeyKind, Object, Query, QueryId, Rows, Source, Statement, StatementId, Table,
+    TableKind, Term, TermKind, Value, Verb,
 };
 use crate::ir::{File, Kind, Language, Node};
 
@@ -122,6 +122,7 @@ impl<'a> StatementRef<'a> {
         let outline = self.outline;
         self.verb == Verb::Select
             && outline.target.is_none()
+            && outline.object == Object::Other
             && outline.routine.is_none()
             && outline.enclosing.is_none()
     }

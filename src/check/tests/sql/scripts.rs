@@ -154,3 +154,20 @@ fn equations_between_commas_are_assignments() {
     program("updated_at = NOW(),", "wall-clock-stamp warning");
     program("updated_at > NOW() AND", "relative-date-filter");
 }
+
+#[test]
+fn a_declared_variable_can_be_set_only_through_a_parameter() {
+    let procedure = |initial: &str, mark: &str| {
+        let text = format!(
+            "CREATE PROCEDURE load_day(p_day date) AS $$
+DECLARE total integer; v_day date {initial};
+BEGIN
+  IF v_day IS NULL THEN v_day := current_date - 1; END IF; --~ {mark}
+  INSERT INTO mart.sales SELECT * FROM raw.sales WHERE sold_on = v_day;
+END $$;"
+        );
+        check_files(&[("load.sql", &text)]);
+    };
+    procedure("", "relative-date-filter");
+    procedure(":= p_day", "cleared entry");
+}

@@ -45,12 +45,20 @@ END TRY",
 
 #[test]
 fn queries_that_fill_tables_or_variables_are_no_worksheet() {
-    for selected in ["id INTO #recent", "id INTO mart.recent", "@id = id"] {
+    let script = |selected: &str, level: &str| {
         let query = format!(
-            "SELECT {selected} FROM sales WHERE day > GETDATE() - 7 --~ relative-date-filter\n"
+            "SELECT {selected} FROM sales WHERE day > GETDATE() - 7 --~ relative-date-filter {level}\n"
         );
-        check(&query.repeat(3));
-    }
+        // In these tests a `.sql` file is a model, whose last query is not bare.
+        check_files(&[("job.hql", &query.repeat(3))]);
+    };
+    script("id INTO #recent", "");
+    script("id INTO mart.recent", "");
+    script("* INTO recent", "");
+    script("@id = id", "");
+    script("id, day INTO @id, @day", "");
+    script("id INTO OUTFILE 'ids.csv'", "");
+    script("id", "note");
 }
 
 #[test]
@@ -86,4 +94,101 @@ ALTER TABLE sales ADD CONSTRAINT df DEFAULT (getdate()) FOR [seen]; --~ {mark}"
     };
     table("id", "wall-clock-stamp warning");
     table("seen", "wall-clock-stamp");
+}
+
+#[test]
+fn a_command_ends_the_assignment_before_it() {
+    let script = |command: &str, mark: &str| {
+        check(&format!(
+            "DELETE FROM mart.sales
+DECLARE @since CHAR(8) = CONVERT(CHAR(8), GETDATE() - 1, 112) --~ {mark}
+DECLARE @text VARCHAR(99)
+SET @text = 'copy_sales ' + @since
+{command}"
+        ));
+    };
+    for command in [
+        "EXEC(@text)",
+        "EXECUTE (@text)",
+        "RETURN @text",
+        "PRINT 'copying' EXEC(@text)",
+        "OPEN shops FETCH NEXT FROM shops EXEC(@text)",
+        "IF EXISTS (SELECT 1 FROM shops) EXEC(@text)",
+        "WHILE (1 = 1) EXEC(@text)",
+    ] {
+        script(command, "relative-date-filter");
+    }
+    script("PRINT UPPER(@text)", "cleared telemetry");
+    script("RAISERROR(@text, 0, 1)", "cleared telemetry");
+    script("THROW 50000, @text, 1", "cleared telemetry");
+    script("RETURN", "cleared unused");
+    script("UNKNOWN COMMAND @text", "wall-clock-stamp");
+    script(
+        "SET @text = @text + ';' UNKNOWN COMMAND @text",
+        "wall-clock-stamp",
+    );
+}
+
+#[test]
+fn the_words_of_commands_may_also_go_on_with_a_statement() {
+    check(
+        "insert into a select open, close, if(day > current_date - 7, 1, 0) as is_new from prices --~ wall-clock-stamp",
+    );
+}
+
+#[test]
+fn nobody_can_set_a_local_variable() {
+    for default in [
+        "IF @day IS NULL SET @day = GETDATE() - 1",
+        "SET @day = ISNULL(@day, GETDATE() - 1)",
+        "SET @day = CASE WHEN @day IS NULL THEN GETDATE() - 1 ELSE @day END",
+    ] {
+        let script = |head: &str, mark: &str| {
+            check(&format!(
+                "{head}
+{default} --~ {mark}
+INSERT mart.sales SELECT * FROM raw.sales WHERE day = @day"
+            ));
+        };
+        script("DECLARE @day DATE", "relative-date-filter");
+        script(
+            "CREATE PROC load AS DECLARE @day DATE",
+            "relative-date-filter",
+        );
+        script(
+            "DECLARE @a DATE DECLARE @day DATE = @a",
+            "relative-date-filter",
+        );
+        script(
+            "DECLARE @day DATE = (SELECT MIN(day) FROM gaps WHERE shop = @shop)",
+            "relative-date-filter",
+        );
+        script("CREATE PROC load @day DATE AS BEGIN", "cleared entry");
+        script(
+            "CREATE PROC load @given DATE AS DECLARE @day DATE = @given",
+            "cleared entry",
+        );
+        script("DECLARE @day DATE = '$(given)'", "cleared entry");
+        script(
+            "DECLARE @day DATE\nGO\nCREATE PROC load @day DATE AS BEGIN",
+            "cleared entry",
+        );
+    }
+}
+
+#[test]
+fn a_procedures_body_needs_no_begin() {
+    let procedure = |body: &str, level: &str| {
+        check(&format!(
+            "CREATE PROCEDURE load AS {body} FROM raw.sales WHERE day > GETDATE() - 7 --~ relative-date-filter {level}"
+        ));
+    };
+    procedure("INSERT mart.sales SELECT *", "");
+    procedure("SELECT * INTO recent", "");
+    procedure("TRUNCATE TABLE mart.sales SELECT *", "");
+    procedure("SELECT *", "warning");
+    check(
+        "CREATE PROCEDURE load AS DECLARE @day DATE = GETDATE() - 7 --~ relative-date-filter
+INSERT mart.sales SELECT * FROM raw.sales WHERE day = @day",
+    );
 }

@@ -176,7 +176,9 @@ impl<'d> Emitter<'_, 'd> {
         }
         // The parameters of an `INSERT` or `UPDATE` are a record's fields.
         let is_given = |it: &Expr| match it.form {
-            Form::Parameter { is_named } => is_named && !self.is_selected_into(it),
+            Form::Parameter { is_named } => {
+                is_named && !self.is_selected_into(it) && !self.is_local(it.span)
+            }
             Form::Text(content) => self.source(content).starts_with("${"),
             ref form => matches!(form, Form::Name),
         };

@@ -11,24 +11,26 @@ use crate::lower::sql::words::{SQL, WORDS};
 impl<'d> Emitter<'_, 'd> {
     /// The variable in `@day date = ..`, `day constant date := ..` or `day date default ..`.
     pub(super) fn declared(&self, item: &'d Item) -> Option<&'d Expr> {
-        let is_type = |part: &Expr| {
-            let first = part.operands().first().unwrap_or(part);
-            let name = match first.form {
-                Form::Word { name, .. } | Form::Call { name, .. } => name,
-                _ => return false,
-            };
-            WORDS.is_listed(Fact::TypeWords, &self.lowercase(name))
-        };
         let mut pairs = item.parts.iter().take(3).zip(&item.parts[1..]);
         let (variable, _) = pairs.find(|(variable, next)| {
             matches!(variable.form, Form::Parameter { .. })
-                || matches!(variable.form, Form::Word { .. }) && is_type(next)
+                || matches!(variable.form, Form::Word { .. }) && self.is_type(next)
         })?;
         let has_value = |it: &Expr| {
             matches!(it.form, Form::Binary(Operator::Equal, _)) || self.spells(it.span, "default")
         };
         let is_after = |it: &&Expr| it.span.start > variable.span.start;
         (item.parts.iter().filter(is_after).any(has_value)).then_some(variable)
+    }
+
+    /// Whether the part is a type's name, with or without `= value` after it.
+    pub(super) fn is_type(&self, part: &Expr) -> bool {
+        match part.operands().first().unwrap_or(part).form {
+            Form::Word { name, .. } | Form::Call { name, .. } => {
+                WORDS.is_listed(Fact::TypeWords, &self.lowercase(name))
+            }
+            _ => false,
+        }
     }
 
     /// `name := value`, or `NEW.name = value` in a trigger.
@@ -66,11 +68,17 @@ impl<'d> Emitter<'_, 'd> {
         };
         let name = target.column().unwrap_or(target.span);
         let alias = Some(self.variable_name(name));
+        // `SET @text = @text + ..` does not yet put the variable to use.
+        let own = self.carriers.get(&self.carrier_key(name));
+        let unread =
+            own.and_then(|own| self.unread.iter().find(|it| it.0 == own.variable).copied());
         let value = self.within(
             |it| (it.is_scalar, it.alias) = (true, alias),
             |this| this.values(parts),
         )?;
-        if self.is_missing_parameter(target.span) {
+        self.unread
+            .extend(unread.filter(|it| !self.unread.contains(it)));
+        if self.is_missing_parameter(target.span) && !self.is_local(target.span) {
             return Some(self.clause_call("overridable", value));
         }
         let is_column = self.source(target.span).contains('.')
@@ -153,16 +161,31 @@ impl<'d> Emitter<'_, 'd> {
 
     pub(super) fn carry(&mut self, name: Span, value: NodeId, is_column: bool) -> NodeId {
         let spelled = self.variable_name(name);
-        let variable = match self.carriers.get(&self.carrier_key(name)) {
+        let known = self.carriers.get(&self.carrier_key(name)).copied();
+        let variable = match known {
             Some(known) => known.variable,
             None => self.builder.variable(spelled, Vec::new()),
         };
+        if known.is_none() && !is_column && !self.is_never_read(name) {
+            self.unread.push((variable, name));
+        }
         let carrier = Carrier {
             variable,
             is_column,
         };
         self.carriers.insert(self.carrier_key(name), carrier);
         self.assign(variable, name, value)
+    }
+
+    /// A variable that is named again, but in syntax that was not understood, counts as written.
+    pub(super) fn hidden_reads(&mut self) -> Vec<NodeId> {
+        let unread = std::mem::take(&mut self.unread).into_iter();
+        let writes = unread.map(|(variable, name)| {
+            let read = self.leaf(Kind::Local(variable), "", name);
+            let value = self.named(Some(self.variable_name(name)), name, read);
+            self.write_call(value)
+        });
+        writes.collect()
     }
 
     /// The read of a variable or column that was given a time earlier in the text.
@@ -180,7 +203,9 @@ impl<'d> Emitter<'_, 'd> {
             .carriers
             .get(&key)
             .filter(|it| !it.is_column || self.context.is_condition)?;
-        Some(self.leaf(Kind::Local(carrier.variable), "", whole))
+        let variable = carrier.variable;
+        self.unread.retain(|it| it.0 != variable);
+        Some(self.leaf(Kind::Local(variable), "", whole))
     }
 
     /// `name = value`, where a model knows the name as a table's or a job's option.

@@ -37,6 +37,8 @@ pub struct Emitter<'b, 'd> {
     bodies: Vec<&'d Body>,
     /// SQL's variables, and the columns that hold a time for a later condition.
     carriers: FxHashMap<String, Carrier>,
+    /// The variables that hold a time although no read has been lowered, each with its name.
+    unread: Vec<(VariableId, Span)>,
     /// The values that the file's `VALUES` lists repeat.
     repeated: FxHashSet<String>,
     context: Context<'d>,
@@ -109,6 +111,7 @@ impl<'b, 'd> Emitter<'b, 'd> {
             modules: Vec::new(),
             bodies: Vec::new(),
             carriers: FxHashMap::default(),
+            unread: Vec::new(),
             repeated: FxHashSet::default(),
             context: Context::default(),
         }
@@ -138,6 +141,9 @@ impl<'b, 'd> Emitter<'b, 'd> {
             .chunk_by(|_, next| next.kind != ClauseKind::Fragment)
         {
             nodes.extend(self.statement(statement));
+        }
+        if self.bodies.len() == 1 {
+            nodes.extend(self.hidden_reads());
         }
         self.bodies.pop();
         nodes

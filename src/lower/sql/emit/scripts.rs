@@ -1,7 +1,10 @@
 //! What the rest of a script or procedure says about one of its variables or statements.
 
+use rustc_hash::FxHashSet;
+
 use super::Emitter;
 use super::outline::is_one_of;
+use crate::catalog::Role;
 use crate::ir::{Operator, Span};
 use crate::lower::sql::syntax::{Clause, ClauseKind, Expr, Form, Item};
 
@@ -40,6 +43,75 @@ impl<'d> Emitter<'_, 'd> {
             .map(|it| &self.text[it.0 + 1..]);
         let mentions = marked.filter(|it| first_word(it).eq_ignore_ascii_case(&name[1..]));
         declarations > 0 && mentions.count() == declarations + assignments
+    }
+
+    /// Whether the script declares the variable, and has put nothing from outside into it so far.
+    pub(super) fn is_local(&self, variable: Span) -> bool {
+        use ClauseKind::*;
+        let is_routine = |it: &Expr| is_one_of(self.source(it.span), "procedure proc function");
+        let mut locals = FxHashSet::default();
+        let mut clauses = self.top_clauses().peekable();
+        while let Some(clause) = clauses.next_if(|it| it.span.start <= variable.start) {
+            match clause.kind {
+                Define if clause.parts().any(is_routine) => locals.clear(),
+                Select if clauses.peek().is_some_and(|it| it.kind == From) => {}
+                Declare | Fragment | Set | Select => {
+                    let items = clause.items.iter();
+                    for item in items.take_while(|it| it.span().end <= variable.start) {
+                        self.track_local(clause.kind, item, &mut locals);
+                    }
+                }
+                _ => {}
+            }
+        }
+        locals.contains(&self.carrier_key(variable))
+    }
+
+    /// Adds a variable that the item declares, and removes one that it fills from outside.
+    fn track_local(&self, kind: ClauseKind, item: &Item, locals: &mut FxHashSet<String>) {
+        let is_equation = |it: &&Expr| matches!(it.form, Form::Binary(Operator::Equal, _));
+        let equation = item.parts.iter().find(is_equation).map(Expr::operands);
+        // PL/pgSQL has one `DECLARE` before all its variables.
+        let declares = kind == ClauseKind::Declare
+            || kind == ClauseKind::Fragment && item.parts.get(1).is_some_and(|it| self.is_type(it));
+        let (target, value) = match equation {
+            Some(pair) if declares => (&item.parts[0], &pair[1..]),
+            Some(pair) => (&pair[0], &pair[1..]),
+            None if declares => (&item.parts[0], item.parts.get(2..).unwrap_or_default()),
+            None => return,
+        };
+        let key = self.carrier_key(target.span);
+        if declares {
+            locals.insert(key.clone());
+        }
+        let is_from_outside = |it: &Expr| match it.form {
+            // T-SQL's variables have a mark, so a word there is none.
+            Form::Word { .. } if key.starts_with('@') || self.is_clock(it) => false,
+            Form::Word { .. } | Form::Parameter { .. } => {
+                !locals.contains(&self.carrier_key(it.span))
+            }
+            _ => it.is_hole() || self.role(it) == Some(Role::Setting),
+        };
+        let parts = || value.iter().flat_map(Expr::descendants);
+        let reads_table = (parts().flat_map(Expr::clauses)).any(|it| it.kind == ClauseKind::From);
+        // The text may have sqlcmd's `'$(day)'` or a shell's `'${day}'`.
+        let is_substituted = self.source(item.span()).contains(['$', '{']);
+        if !reads_table && (is_substituted || parts().any(is_from_outside)) {
+            locals.remove(&key);
+        }
+    }
+
+    /// Whether a name may be a variable's: it follows the `$$` of a routine's body, or the text before
+    /// it has it as something other than a table.
+    pub(super) fn may_be_variable(&self, name: Span) -> bool {
+        let is_apart = |it: char| !it.is_alphanumeric() && !"_@".contains(it);
+        let words = (self.gap(Span::default(), name).split(is_apart)).filter(|it| !it.is_empty());
+        let mut pairs = words.clone().zip(words.skip(1));
+        self.gap(Span::default(), name).contains("$$")
+            || pairs.any(|(before, word)| {
+                self.spells(name, word)
+                    && !is_one_of(before, "table exists from join into object_id dbo")
+            })
     }
 
     /// Whether a variable, a parameter or a column of this name has the type `interval`.

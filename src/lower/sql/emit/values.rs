@@ -176,7 +176,7 @@ impl<'d> Emitter<'_, 'd> {
 
     fn is_setting(&self, expr: &Expr) -> bool {
         match expr.form {
-            Form::Parameter { is_named } => is_named,
+            Form::Parameter { is_named } => is_named && !self.is_local(expr.span),
             Form::Macro { name, .. } => WORDS.is_setting(self.source(name)),
             // A template's free variables are what its caller sets.
             Form::Name => !self.is_clock(expr) && self.variable(expr.span).is_none(),

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::clauses::{Parser, Piece};
 use super::jinja::Jinja;
 use super::lexer::Lexeme;
-use super::{Reader, targets};
+use super::{Reader, boundaries, targets};
 use crate::catalog::columns;
 use crate::ir::Span;
 use crate::ir::statement::{Arm, Test};
@@ -163,6 +163,7 @@ impl Block<'_> {
         let mut parser = Parser::new(self.pieces, reader.depth);
         // The arms of a Jinja `if` are read one after another, and each may hold a whole query.
         parser.finds_boundaries = self.body.statements.is_empty();
+        parser.is_t_sql = boundaries::is_t_sql(&parser.pieces, reader.text);
         self.body.clauses = parser.clauses(false);
         if let Some(at) = parser.too_deep {
             reader.too_deep(at);

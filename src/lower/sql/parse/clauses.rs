@@ -26,6 +26,7 @@ pub struct Parser<'c> {
     pub is_definition: bool,
     /// Whether a statement may end without a semicolon.
     pub finds_boundaries: bool,
+    pub is_t_sql: bool,
     pub too_deep: Option<u32>,
 }
 
@@ -37,6 +38,7 @@ impl<'c> Parser<'c> {
             depth,
             is_definition: false,
             finds_boundaries: false,
+            is_t_sql: false,
             too_deep: None,
         }
     }
@@ -168,7 +170,8 @@ impl<'c> Parser<'c> {
         let (next, third) = (self.peek(1), self.peek(2));
         // Words that not every dialect reserves are columns where a value is expected.
         let is_column = matches!(next, "," | ")" | "." | "=" | "<" | ">" | "from" | "as")
-            || matches!(previous, "," | "as" | "select" | "by" | "=");
+            || matches!(previous, "," | "as" | "select" | "by" | "=")
+                && !self.starts_routine_body();
         let starts_statement = matches!(previous, ";" | "begin" | "then" | "else" | "loop" | "go")
             || previous.starts_with('$')
             || previous.is_empty()
@@ -207,6 +210,9 @@ impl<'c> Parser<'c> {
             }
             "create" | "alter" => (Define, 1),
             "declare" => (Declare, 1),
+            "print" | "raiserror" | "throw" if self.is_t_sql && self.starts_command() => {
+                (Report, 1)
+            }
             "assert" | "raise" | "print" | "raiserror" | "optimize" | "vacuum"
                 if starts_statement =>
             {

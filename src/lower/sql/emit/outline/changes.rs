@@ -35,7 +35,8 @@ impl<'d> Outliner<'_, '_, 'd> {
         }
     }
 
-    /// `SELECT .. INTO #recent` and `INTO mart.recent` make a table. A bare name may be a variable.
+    /// `SELECT .. INTO #recent` and `INTO mart.recent` make a table, as does a bare name that no
+    /// variable has.
     pub(super) fn select_into(&mut self, clause: &'d Clause) {
         let Some([.., before, name]) = clause.items.last().map(|it| &it.parts[..]) else {
             return;
@@ -44,15 +45,28 @@ impl<'d> Outliner<'_, '_, 'd> {
         let is_temporary = gap.ends_with('#');
         let mut words = gap.trim_end_matches('#').split_whitespace();
         let written = self.emitter.lowercase(name.span);
-        let is_table = is_temporary || written.contains(['.', '[']) && !written.starts_with("new.");
+        let is_table = || match written.contains(['.', '[']) {
+            _ if is_temporary => true,
+            true => !written.starts_with("new."),
+            false => !self.emitter.may_be_variable(name.span),
+        };
         let is_into = words.next_back().is_some_and(|it| is_one_of(it, "into"));
-        if is_into && is_table && name.column().is_some() && self.current().verb == Verb::Select {
+        if is_into && is_table() && name.column().is_some() && self.current().verb == Verb::Select {
             self.set_verb(Verb::CreateView, Some(self.table(name)));
             self.current().object = match is_temporary {
                 true => Object::TemporaryTable,
                 false => Object::Table,
             };
         }
+    }
+
+    /// Whether a query has an `INTO`, be it for a table, a file or variables.
+    pub(super) fn has_into(&self, clauses: &[Clause]) -> bool {
+        let items = clauses.iter().flat_map(|it| &it.items);
+        items.flat_map(|it| it.parts.windows(2)).any(|pair| {
+            let gap = self.emitter.gap(pair[0].span, pair[1].span);
+            is_one_of(gap.trim(), "into")
+        })
     }
 
     pub(super) fn listed_columns(&self, clause: &Clause) -> Vec<Box<str>> {

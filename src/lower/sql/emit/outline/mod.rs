@@ -286,6 +286,10 @@ impl<'e, 'b, 'd> Outliner<'e, 'b, 'd> {
         if !self.definition(clauses, result) {
             self.clauses(clauses, result);
         }
+        // Its rows are kept, though not under a name that other statements can be linked to.
+        if self.current().verb == Verb::Select && self.has_into(clauses) {
+            self.current().object = Object::Table;
+        }
         self.statement
     }
 
