@@ -161,7 +161,8 @@ fn works_in_place<'a>(program: &Program<'a>, call: Node<'a>) -> bool {
         program.knows(Fact::InPlace, it) && it.without_keyword().kind() == Kind::Boolean(true)
     };
     call.kind() == Kind::Method
-        && (program.knows(Fact::InPlace, call) || call.arguments().any(is_switch))
+        && (program.knows(Fact::InPlace, call) && program.role(call).is_some()
+            || call.arguments().any(is_switch))
 }
 
 /// In `Row { at, ..old }`, the `at` of `old` is gone.

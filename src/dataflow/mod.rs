@@ -9,6 +9,7 @@ mod backward;
 mod forward;
 mod queries;
 mod search;
+mod setters;
 mod writes;
 
 use std::hash::{Hash, Hasher};
@@ -19,6 +20,7 @@ pub use backward::{definitions, predecessors, results};
 pub use forward::{Edge, Step, Use, callbacks, successors, through_library};
 pub use queries::{backward_slice, forward_slice, methods_called_on, values};
 pub use search::{Worklist, reachable};
+pub use setters::{is_replaced_between, replaces_receiver, setters};
 pub use writes::{is_field_read, under_key};
 
 /// Where a value is.

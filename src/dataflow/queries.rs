@@ -1,5 +1,6 @@
 //! Whole searches that need no state of their own.
 
+use super::setters::leaves_first_value;
 use super::{Edge, Point, Step, Use, definitions, predecessors, reachable, successors};
 use crate::ir::{Kind, Node};
 use crate::limits;
@@ -57,7 +58,8 @@ pub fn forward_slice<'a>(
     (reached.states, reached.is_complete)
 }
 
-/// The methods that are called on the value, or on what they make of it.
+/// The methods that are called on the value, or on what they make of it. A setter counts only if
+/// it surely replaces the value.
 pub fn methods_called_on<'a>(program: &Program<'a>, value: Node<'a>) -> Vec<Node<'a>> {
     let (points, _) = forward_slice(program, Point::new(value), |point, step| match step {
         Step::Use(Use::Library(call)) | Step::Move(_, Edge::Passed(call))
@@ -69,5 +71,6 @@ pub fn methods_called_on<'a>(program: &Program<'a>, value: Node<'a>) -> Vec<Node
         step => vec![step],
     });
     let nodes = points.into_iter().map(|it| it.node);
-    Vec::from_iter(nodes.filter(|it| matches!(it.kind(), Kind::Method | Kind::Field)))
+    let methods = nodes.filter(|it| matches!(it.kind(), Kind::Method | Kind::Field));
+    Vec::from_iter(methods.filter(|it| !leaves_first_value(program, *it)))
 }

@@ -158,7 +158,8 @@ pub fn is_always_named<'a>(program: &Program<'a>, holder: TypeRef<'a>, field: &s
 }
 
 /// Whether `calendar.set(year, month, day, hour, minute)` always runs between a write to a variable
-/// and a read of it. With fewer arguments the calendar would keep the time of day.
+/// and a read of it. With fewer arguments the calendar would keep the time of day. A setter such as
+/// `setTime` counts too.
 pub fn is_set_between<'a>(program: &Program<'a>, write: Node<'a>, read: Node<'a>) -> bool {
     let sets_all = |call: Node<'a>| {
         call.arguments().len() >= 5
@@ -171,6 +172,18 @@ pub fn is_set_between<'a>(program: &Program<'a>, write: Node<'a>, read: Node<'a>
     let is_calendar = || (program.type_of(read).external_types()).any(|it| it.contains("Calendar"));
     let mut between = read.occurrences().filter(|it| write < *it && *it < read);
     read.file.language.is_jvm()
-        && between.any(|it| it.later_links().next().is_some_and(sets_all))
-        && is_calendar()
+        && (between.any(|it| it.later_links().next().is_some_and(sets_all)) && is_calendar()
+            || dataflow::is_replaced_between(program, write, read))
+}
+
+/// What setters may put in the place of a date between a write and a read:
+/// `day` in `if (day != null) calendar.setTime(day)`.
+pub fn perhaps_set_between<'a>(
+    program: &Program<'a>,
+    write: Node<'a>,
+    read: Node<'a>,
+) -> Vec<Node<'a>> {
+    let setters = dataflow::setters(program, read).filter(|it| write < *it && *it < read);
+    let others = setters.filter(|it| !write.is_within(*it));
+    Vec::from_iter(others.filter_map(|it| it.arguments().next()))
 }

@@ -4,7 +4,8 @@ use super::defaults::{self, Preferred};
 use super::time::Time;
 use super::{Facts, names};
 use crate::catalog::{Fact, Role, Topic};
-use crate::ir::{Kind, Node, last_segment};
+use crate::dataflow;
+use crate::ir::{Kind, Node, Operator, last_segment};
 use crate::limits;
 use crate::resolve::{Program, TypeRef};
 
@@ -65,6 +66,71 @@ pub fn is_setting<'a>(program: &Program<'a>, node: Node<'a>) -> bool {
         || is_holder
             && (matches!(node.kind(), Kind::Local(_) | Kind::Field | Kind::Path) || is_property)
             && (topics | names::of_its_type(program, node)).has(Topic::Setting)
+}
+
+/// Whether the node looks up a key that a literal map lacks and that nothing adds, or is the map
+/// in such a lookup: `CONFIG.get("day")` after `CONFIG = {"bucket": "raw"}`.
+pub fn is_absent_key<'a>(program: &Program<'a>, node: Node<'a>) -> bool {
+    let lookup = match node.kind() {
+        Kind::Local(_) | Kind::Path => node.later_links().next(),
+        _ => Some(node),
+    };
+    let looks_up = |it: Node<'a>| {
+        it.kind() == Kind::Index && !it.is_target()
+            || it.kind() == Kind::Method
+                && (program.knows(Fact::Elements, it) || program.role(it) == Some(Role::Fallback))
+                && !program.knows(Fact::KeepsDefault, it)
+    };
+    let parts = (lookup.filter(|it| looks_up(*it))).and_then(|it| it.child(0).zip(it.child(1)));
+    let Some((map, key)) = parts.filter(|it| it.1.kind() == Kind::Text) else {
+        return false;
+    };
+    let is_other_key =
+        |it: Node| !it.name().is_empty() && !it.name().eq_ignore_ascii_case(key.name());
+    let lacks_key = |value: Node<'a>| {
+        value.kind() == Kind::Record
+            && value.name().is_empty()
+            && (value.children()).all(|it| it.kind() == Kind::Named && is_other_key(it))
+    };
+    // Whatever else is given the map may fill it.
+    let leaves_key_out = |it: &Node<'a>| match (it.assigned_value(), it.later_links().next()) {
+        _ if alias_of(*it).is_some() => true,
+        (Some(value), _) => lacks_key(value),
+        (_, Some(link)) if link.kind() == Kind::Index && link.is_target() => {
+            (link.child(1)).is_some_and(|it| it.kind() == Kind::Text && is_other_key(it))
+        }
+        (_, Some(link)) => looks_up(link),
+        _ => it.parent().is_some_and(|it| {
+            matches!(it.kind(), Kind::Template | Kind::Operator(Operator::Equal))
+                || program.role(it) == Some(Role::Print)
+        }),
+    };
+    let is_literal = || {
+        let values = dataflow::values(program, map);
+        !values.is_empty() && values.into_iter().all(lacks_key)
+    };
+    is_literal() && uses_of(program, map).is_some_and(|it| it.iter().all(leaves_key_out))
+}
+
+/// Each mention of a variable or a global, also under other names, unless there are too many.
+fn uses_of<'a>(program: &Program<'a>, place: Node<'a>) -> Option<Vec<Node<'a>>> {
+    let mut uses = Vec::new();
+    let reached = dataflow::reachable([place], limits::LINEAGE, |name| {
+        let mentions = match name.kind() {
+            Kind::Local(_) => Vec::from_iter(name.occurrences()),
+            _ => (program.global(name)).map_or_else(Vec::new, |it| program.global_uses(it)),
+        };
+        uses.extend(&mentions);
+        mentions.into_iter().filter_map(alias_of).collect()
+    });
+    (reached.is_complete && !uses.is_empty()).then_some(uses)
+}
+
+/// The other side of `a = b`, which is also how a Python module's variable becomes a global.
+fn alias_of(name: Node<'_>) -> Option<Node<'_>> {
+    let assignment = name.parent().filter(|it| it.kind() == Kind::Assign)?;
+    let other = assignment.children().find(|it| *it != name)?;
+    matches!(other.kind(), Kind::Local(_) | Kind::Path).then_some(other)
 }
 
 /// `event["day"]` in a cloud's `def handler(event, context)`. Whoever invokes the function sets the

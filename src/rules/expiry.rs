@@ -7,6 +7,7 @@ use crate::facts::actions::Action::{
 };
 use crate::facts::evidence::{End, Evidence};
 use crate::facts::input::Input;
+use crate::facts::selections::Kept;
 use crate::facts::time::Time;
 
 pub const PATTERNS: &[Pattern] = &[
@@ -16,8 +17,10 @@ pub const PATTERNS: &[Pattern] = &[
     seen("retains", |it| {
         // Records that were just read are filtered, even by a length that is called `RETENTION`.
         let is_state = it.input < Input::Yes || it.labels.has(Topic::Holder | Topic::Buffer);
-        let is_named_so = (it.names().has(Topic::Evict)
-            || is_state && it.names().has(Topic::Expiry))
+        // So are those that are written out or are fresh input, even in a function called `cleanup`.
+        let is_filter = it.guarded.passes_on() || !is_state && it.kept == Kept::Recent;
+        let names = if is_filter { it.labels } else { it.names() };
+        let is_named_so = (names.has(Topic::Evict) || is_state && names.has(Topic::Expiry))
             && !it.labels.has(Topic::Query);
         (it.end == End::Predicate
             && (it.is_on_clock() && !it.tests_calendar || is_named_so && it.query.is_none()))

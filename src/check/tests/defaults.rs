@@ -227,3 +227,101 @@ export(date.today(), ARGS)  #~ {mark}
     job("args.start", "cleared entry");
     job("day - args.length", "relative-date-filter");
 }
+
+/// Checks a script in which `choice` gives `day` its value.
+#[track_caller]
+fn check_day(choice: &str) {
+    check_python(&format!(
+        r#"
+import argparse, os, pandas as pd
+from datetime import date, timedelta
+args = argparse.ArgumentParser().parse_args()
+orders = pd.read_csv("orders.csv")
+{choice}
+orders[orders["day"] == day].to_csv("out.csv")
+"#
+    ));
+}
+
+#[test]
+fn a_default_that_overrides_what_was_set_cannot_be_set() {
+    let job = |test: &str, mark: &str| {
+        check_day(&format!(
+            "oldest = date.today() - timedelta(30)  #~ {mark}
+day = args.start
+if {test}:
+    day = oldest"
+        ))
+    };
+    job("not day", "cleared entry");
+    job("day is None or args.latest", "cleared entry");
+    job("not day or day > oldest", "cleared entry");
+    job("not day or day < oldest", "relative-date-filter");
+    job("day is None or oldest > day", "relative-date-filter");
+    job("not day or (oldest - day).days > 0", "relative-date-filter");
+    job("not day or orders.empty", "relative-date-filter");
+}
+
+#[test]
+fn a_setting_that_is_taken_only_if_recent_replaces_no_default() {
+    let job = |test: &str, mark: &str| {
+        let oldest = format!("oldest = date.today() - timedelta(30)  #~ {mark}");
+        check_day(&format!("{oldest}\nday = args.start if {test} else oldest"));
+        check_day(&format!(
+            "{oldest}\nday = oldest\nif {test}:\n    day = args.start"
+        ));
+    };
+    job("args.start", "cleared entry");
+    job("args.start and args.start > oldest", "relative-date-filter");
+}
+
+#[test]
+fn a_key_that_a_literal_map_lacks_cannot_be_set() {
+    let job = |filling: &str, mark: &str| {
+        for lookup in ["get('day', date.today())", "get('day') or date.today()"] {
+            check_day(&format!(
+                "CONFIG = {{'bucket': 'raw'}}\n{filling}\nday = CONFIG.{lookup}  #~ {mark}"
+            ))
+        }
+    };
+    job("", "relative-date-filter");
+    job("CONFIG['zone'] = args.zone", "relative-date-filter");
+    job("CONFIG['day'] = args.day", "cleared entry");
+    job("CONFIG.update(os.environ)", "cleared entry");
+    job("fill(CONFIG)", "cleared entry");
+}
+
+#[test]
+fn an_option_that_sets_a_length_replaces_no_default() {
+    let job = |end: &str, mark: &str| {
+        check_day(&format!(
+            "if args.days:
+    day = {end} - timedelta(days=args.days)
+else:
+    day = date.today() - timedelta(days=7)  #~ {mark}"
+        ))
+    };
+    job("date.today()", "relative-date-filter");
+    job("args.end", "cleared entry");
+}
+
+#[test]
+fn another_function_may_fill_a_modules_map() {
+    let job = |filling: &str, mark: &str| {
+        check_python(&format!(
+            r#"
+import pandas as pd
+from datetime import date
+CONFIG = {{"bucket": "raw"}}
+def configure(args):
+    CONFIG["{filling}"] = args.value
+def export():
+    orders = pd.read_csv("orders.csv")
+    day = CONFIG.get("day", date.today())  #~ {mark}
+    orders[orders["day"] == day].to_csv("out.csv")
+"#
+        ))
+    };
+    job("zone", "relative-date-filter");
+    job("day", "cleared entry");
+}

@@ -1,14 +1,16 @@
 //! Decisions and timers, up to the code that they control.
 
 use super::{State, StepKind, Walk};
-use crate::catalog::{Reason, Role, Topic};
+use crate::catalog::{Lint, Reason, Role, Topic};
+use crate::dataflow::{self, Edge, Point, Step, Use};
 use crate::facts::actions::{Act, Action};
 use crate::facts::evidence::End;
 use crate::facts::guards::{self, Guarded};
 use crate::facts::input::Input;
 use crate::facts::time::{Decision, Time};
-use crate::facts::{answers, counts, input, names, printed, timers};
+use crate::facts::{answers, counts, input, names, printed, text, timers};
 use crate::ir::{Kind, Node, Operator};
+use crate::resolve::Program;
 
 /// The value is the condition or subject of `choice`, or what it iterates over.
 pub fn condition<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, choice: Node<'a>) {
@@ -209,7 +211,40 @@ pub fn selects<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>, call: Node<'a>
     if is_state && names::of_callee(program, call).has(Topic::Evict) {
         state = state.labelled(Topic::Evict.into());
     }
-    walk.end(state, call, End::Predicate);
+    let mut guarded = Guarded::default();
+    if !is_state && state.value.decision != Some(Decision::OnClock) && is_written(program, call) {
+        guarded.emits_input();
+        // Whether they are input is known from the collection.
+        guarded.input = Input::No;
+    }
+    walk.guarding(state, call, End::Predicate, &[], guarded);
+}
+
+/// Whether the records that a call selects are written out, without being kept as state first.
+fn is_written<'a>(program: &Program<'a>, selection: Node<'a>) -> bool {
+    let mut is_written = false;
+    dataflow::forward_slice(program, Point::new(selection), |point, step| match step {
+        Step::Use(Use::Library(call)) => {
+            let verb = names::of_callee(program, call);
+            let writes = match program.model(call) {
+                Some(model) => {
+                    model.role == Role::Sink && model.lint.is_none_or(|it| it == Lint::Stamp)
+                }
+                None => verb.has(Topic::Emit),
+            };
+            let commands = || text::commands(program, call);
+            is_written |= writes && !(verb | commands()).has(Topic::Evict);
+            dataflow::through_library(program, point, call)
+        }
+        Step::Move(
+            _,
+            Edge::Loaded {
+                holder: Some(_), ..
+            },
+        ) => Vec::new(),
+        step => vec![step],
+    });
+    is_written
 }
 
 /// A scheduler runs the functions that it is given, and a wait that gives up by throwing runs the

@@ -151,6 +151,10 @@ fn plain<'a>(walk: &mut Walk<'_, '_, 'a>, from: State<'a>, to: Point<'a>) -> Opt
         }
         _ => {}
     }
+    if from.point.is_write && to.node.variable().is_some() {
+        let given = overwrites::perhaps_set_between(program, from.node(), to.node);
+        next = standing_in(walk, next.at(from.node()), &given)?.to(next.point);
+    }
     if !from.is_bare() && next.is_bare() {
         (next.value.is_in_state_object, next.value.is_serialisable) = (false, false);
     }
@@ -197,7 +201,8 @@ pub fn standing_in<'a>(
     match defaults::preferred(facts, preferred, value.time) {
         Preferred::Setting
             if state.point.leaving().is_some()
-                && rivals::share_parameter(facts.program, node, preferred) =>
+                && rivals::share_parameter(facts.program, node, preferred)
+                || defaults::overrides_setting(facts, node, preferred) =>
         {
             return Some(state);
         }

@@ -211,7 +211,9 @@ fn with_siblings<'a>(
 pub fn stored<'a>(walk: &mut Walk<'_, '_, 'a>, from: State<'a>, to: Point<'a>) -> State<'a> {
     let program = walk.facts.program;
     let mut state = from.labelled(names::of_object(program, to.node));
-    state.value.is_pure &= state.value.labels.has(Topic::Clock);
+    let is_whole =
+        (from.node().parent()).is_some_and(|it| dataflow::replaces_receiver(program, it));
+    state.value.is_pure &= is_whole || state.value.labels.has(Topic::Clock);
     // In `row[column] = now`, the rest of the row is beside it.
     if from.node().kind() == Kind::Index && state.is_dated() {
         state = state.with_input(|| input::of(walk.facts, to.node));

@@ -1,5 +1,6 @@
 //! Java and Scala.
 
+mod calendars;
 mod fixtures;
 mod java;
 mod scala;

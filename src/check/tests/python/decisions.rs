@@ -87,3 +87,31 @@ orders[orders.kind == kind].to_csv("out.csv")
 "#,
     );
 }
+
+#[test]
+fn a_functions_name_does_not_make_a_filter_an_expiry() {
+    let job = |test: &str, last: &str, mark: &str| {
+        check(&format!(
+            r#"
+import csv, sys
+from datetime import datetime, timedelta
+def cleanup(store):
+    limit = datetime.now() - timedelta(days=30)  #~ {mark}
+    rows = [row for row in csv.DictReader(open("in.csv")) if row["at"] {test} limit]
+    {last}
+"#
+        ))
+    };
+    job(
+        ">",
+        "csv.writer(sys.stdout).writerows(rows)",
+        "relative-date-filter",
+    );
+    job(
+        "<",
+        "csv.writer(sys.stdout).writerows(rows)",
+        "relative-date-filter",
+    );
+    job(">", "return rows", "relative-date-filter");
+    job("<", "store.delete(rows)", "wall-clock-expiry");
+}

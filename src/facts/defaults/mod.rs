@@ -1,15 +1,20 @@
 //! What the present stands in for when it is a default: a setting, or a record's own time.
 
+mod choice;
+mod missing;
+
 use super::settings::{
-    are_spread_into, is_given_to_job, is_kept_setting, is_never_set, is_setting,
+    are_spread_into, is_absent_key, is_given_to_job, is_kept_setting, is_never_set, is_setting,
 };
 use super::time::{self, Reading, Time};
 use super::{Facts, branches, names, rivals};
 use crate::catalog::{Fact, Role, Topic, Topics, Words};
 use crate::dataflow::{self, Edge, Point, Step};
-use crate::ir::{FunctionRole, Kind, Node};
+use crate::ir::{FunctionRole, Kind, Node, Operator};
 use crate::limits;
 use crate::resolve::{Program, Target, writes_before};
+pub use choice::overrides_setting;
+pub use missing::{Missing, missing};
 
 /// Where the preferred value comes from. A later one outweighs an earlier.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,35 +51,6 @@ pub fn replaced<'a>(program: &Program<'a>, values: &[Node<'a>], is_day: bool) ->
         Replaced::Parameter
     } else {
         Replaced::Field
-    }
-}
-
-/// What a message may call a value that the present stands in for.
-pub enum Missing {
-    RecordsTime,
-    Argument,
-    /// A cursor, an object's state, or something whose names do not tell.
-    Other,
-}
-
-/// `labels` are what the names on the present's own way suggest.
-pub fn missing<'a>(program: &Program<'a>, value: Node<'a>, labels: Topics) -> Missing {
-    if value.is_sql() {
-        return Missing::RecordsTime;
-    }
-    let topics = names::of_expression(program, value);
-    let is_part =
-        rivals::own_field(value).is_none() && value.descendants().any(|it| takes_part(program, it));
-    let named = rivals::own_field(value).map_or(topics | labels, |it| program.topics(it));
-    let is_own_time = named.has(Topic::RecordTime | Topic::EventTime);
-    let is_state = topics.has(Topic::Pacing | Topic::Bound | Topic::RunTable)
-        || Words::LoadCursor.occur_in(value.name());
-    if !is_part && is_own_parameter(program, &[value]) {
-        Missing::Argument
-    } else if !is_state && (is_part || is_own_time) {
-        Missing::RecordsTime
-    } else {
-        Missing::Other
     }
 }
 
@@ -141,7 +117,14 @@ fn origin<'a>(facts: &Facts<'_, 'a>, value: Node<'a>) -> Preferred {
                 let is_reading = node.is_call() && time::reading(facts, node) == Reading::Yes;
                 let parameter = node.function_parameter();
                 let (own, earlier): (Preferred, Vec<Point>) = match node.kind() {
-                    _ if is_reading || program.is_failure(node) => (Preferred::Nothing, Vec::new()),
+                    _ if is_reading || program.is_failure(node) || is_absent_key(program, node) => {
+                        (Preferred::Nothing, Vec::new())
+                    }
+                    Kind::Operator(Operator::Add | Operator::Subtract)
+                        if sets_only_length(facts, node) =>
+                    {
+                        (Preferred::Nothing, Vec::new())
+                    }
                     _ if is_setting(program, node)
                         || is_given_to_job(facts, node)
                         || node == value && is_kept_setting(program, node) =>
@@ -205,6 +188,15 @@ fn origin<'a>(facts: &Facts<'_, 'a>, value: Node<'a>) -> Preferred {
         );
         found
     })
+}
+
+/// `today - timedelta(days=args.days)` is counted from the present, whatever the user sets.
+fn sets_only_length<'a>(facts: &Facts<'_, 'a>, sum: Node<'a>) -> bool {
+    let is_set = |it: Node<'a>| origin(facts, it) == Preferred::Setting;
+    let is_sum = sum.kind() == Kind::Operator(Operator::Add);
+    let mut starts = sum.children().take(1 + usize::from(is_sum));
+    starts.any(|it| time::reading(facts, it) == Reading::Yes && !is_set(it))
+        && sum.children().any(is_set)
 }
 
 /// Whether the values are parameters as they came, and no caller is seen to take one from a record.
