@@ -95,7 +95,7 @@ pub fn message<'a>(flow: &Judged<'a>, facts: &Facts<'_, 'a>, places: &Places) ->
         (Effect::Written, None) => {
             "a value from the machine's clock is written to the output".into()
         }
-        (Effect::Selects, _) if flow.evidence.is_in_task => {
+        (Effect::Selects, _) if flow.evidence.decides_work => {
             "the day of the run decides which work is done".into()
         }
         (Effect::Names, _) => "the time of the run decides where the output goes".into(),

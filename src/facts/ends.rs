@@ -99,7 +99,7 @@ fn add_job<'a>(facts: &Facts<'_, 'a>, it: &mut Evidence, entry: Node<'a>, at: No
 /// The signs that the present is meant, or is no part of any record.
 fn add_purpose<'a>(facts: &Facts<'_, 'a>, it: &mut Evidence, entry: Node<'a>, at: Node<'a>) {
     let program = facts.program;
-    it.is_in_task = it.tests_calendar && facts.jobs.is_task(entry.root());
+    it.decides_work = it.tests_calendar && facts.jobs.is_task(entry.root());
     it.is_only_shown = it.end == End::Predicate
         && !at.is_sql()
         && !at.is_statement()

@@ -101,7 +101,7 @@ pub struct Evidence {
     pub moves_file: bool,
     /// Whether it decides which work is done: it tests the calendar in a scheduler's task, or stands
     /// in a comparison with a variable of a SQL script.
-    pub is_in_task: bool,
+    pub decides_work: bool,
     pub holds_handles: bool,
     /// Whether it is held against the time at which a file was last changed.
     pub meets_file_time: bool,
@@ -182,7 +182,7 @@ impl Evidence {
             is_in_backup: false,
             may_be_message: false,
             steers_task: false,
-            is_in_task: false,
+            decides_work: false,
             moves_file: false,
             holds_handles: value.holds_handles,
             meets_file_time: false,

@@ -159,7 +159,7 @@ fn in_statement<'a>(facts: &Facts<'_, 'a>, flow: &mut Flow<'a>, at: Node<'a>) {
     };
     let steers =
         is_in_file && flow.evidence.time.is_instant() && flow.counterpart.is_some_and(is_variable);
-    flow.evidence.is_in_task |= steers && flow.evidence.end == End::Predicate;
+    flow.evidence.decides_work |= steers && flow.evidence.end == End::Predicate;
     flow.evidence.input = match flow.evidence.end {
         End::Predicate if steers => Input::Unknown,
         End::Predicate if comparison.is_some_and(|it| statement.asks_if_done(it)) => Input::Unknown,

@@ -14,7 +14,7 @@ use crate::ir::{FunctionRole, Kind, Node, last_segment};
 use crate::rules::Judged;
 
 static DATE: LazyLock<Model> = LazyLock::new(|| {
-    toml::from_str("role = 'calendar'").expect("a role is all that a model needs")
+    toml::from_str("role = 'calendar'\nlint = 'host-time-zone'").expect("the model is valid")
 });
 
 /// A call whose result depends on the host's zone.

@@ -74,12 +74,14 @@ pub const PATTERNS: &[Pattern] = &[
         let decides = it.guarded.does(Skip)
             || it.guarded.does(Leave) && it.guarded.passes_on()
             || it.guarded.passes_on() && !it.guarded.does(Drain)
-            || it.is_day && !it.guarded.is_idle() && (it.is_in_task || !it.guarded.only_rejects());
+            || it.is_day
+                && !it.guarded.is_idle()
+                && (it.decides_work || !it.guarded.only_rejects());
         (it.end == End::Guard && it.tests_calendar && decides).then_some(Effect::Selects)
     }),
     // A scheduler picks the next tasks by what this one returns.
     guessed("picks-tasks", |it| {
-        (it.end == End::Lost && it.tests_calendar && it.is_day && it.is_in_task)
+        (it.end == End::Lost && it.tests_calendar && it.is_day && it.decides_work)
             .then_some(Effect::Selects)
     }),
     guessed("decides-out-of-sight", |it| {

@@ -61,3 +61,21 @@ void save(Out out, Row row) {
 "#;
     check_files(&[("Job.java", text)]);
 }
+
+#[test]
+fn a_calendar_that_is_given_a_records_time_keeps_the_hosts_zone() {
+    super::check_files(&[(
+        "Hours.java",
+        r#"
+import java.util.*;
+public class Hours {
+    public void export(List<Visit> visits, Out out) {
+        for (Visit visit : visits) {
+            Calendar calendar = Calendar.getInstance(); //~ host-time-zone warning
+            calendar.setTimeInMillis(visit.millis);
+            out.send(visit.id, calendar.get(Calendar.HOUR_OF_DAY));
+        }
+    }
+}"#,
+    )]);
+}

@@ -2,7 +2,7 @@
 
 use super::records::{loaded, stored, wrapped};
 use super::{State, StepKind, Walk, conditions};
-use crate::catalog::{Reason, Role, Topic};
+use crate::catalog::{Lint, Reason, Role, Topic};
 use crate::dataflow::{self, Edge, Point};
 use crate::facts::defaults::{self, Preferred};
 use crate::facts::evidence::End;
@@ -136,7 +136,11 @@ fn plain<'a>(walk: &mut Walk<'_, '_, 'a>, from: State<'a>, to: Point<'a>) -> Opt
             // A template's list of days is no default for whatever is added to it later.
             next.value.is_pure &= !to.node.file.language.is_query();
         }
-        Kind::Local(_) if overwrites::is_set_between(program, from.node(), to.node) => {
+        // A calendar that is given another time keeps its zone.
+        Kind::Local(_)
+            if walk.model.lint != Some(Lint::Zone)
+                && overwrites::is_set_between(program, from.node(), to.node) =>
+        {
             walk.harmless(from, Reason::Unused);
             return None;
         }
@@ -363,7 +367,7 @@ pub fn leaves_project<'a>(walk: &mut Walk<'_, '_, 'a>, state: State<'a>) {
         false => state,
     };
     if gives_event_time {
-        walk.end(state, at, End::Library(crate::catalog::Lint::EventTime));
+        walk.end(state, at, End::Library(Lint::EventTime));
     } else if is_plain
         && state.witness.hops <= limits::RETURNED_HOPS
         && (value.stands_in
