@@ -171,3 +171,19 @@ END $$;"
     procedure("", "relative-date-filter");
     procedure(":= p_day", "cleared entry");
 }
+
+#[test]
+fn a_migrations_procedure_goes_on_after_a_handlers_block() {
+    let text = "
+create procedure load_recent()
+begin
+  declare continue handler for 1062
+  begin
+    select 1;
+  end;
+  insert into recent select * from orders where day > current_date - 7; --~ relative-date-filter
+end;
+insert into recent select * from orders where day > current_date - 9; --~ relative-date-filter note
+";
+    check_files(&[("migrations/V1__orders.sql", text)]);
+}

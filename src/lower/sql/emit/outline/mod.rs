@@ -47,8 +47,8 @@ enum Extent {
     Statement,
     /// To the next `$$`.
     Quoted,
-    /// To the `END` of its `BEGIN`.
-    Block,
+    /// To the `END` of its `BEGIN`, past those of this many handlers that are open.
+    Block(usize),
 }
 
 impl<'e, 'b, 'd> Outliner<'e, 'b, 'd> {
@@ -184,21 +184,24 @@ impl<'e, 'b, 'd> Outliner<'e, 'b, 'd> {
     ) -> Option<Extent> {
         let separator = separator?;
         let is_quote = self.text(separator).starts_with('$');
-        let mut words = self
-            .emitter
-            .gap(chunk[0].span, separator)
-            .split_whitespace();
+        let lines = self.emitter.gap(chunk[0].span, separator).lines();
+        let code = lines.map(|it| it.split_once("--").map_or(it, |it| it.0));
+        let mut words = code.flat_map(str::split_whitespace);
+        // MySQL's `DECLARE CONTINUE HANDLER FOR .. BEGIN` opens a block of its own.
+        let mut handler = words.clone().skip_while(|it| !is_one_of(it, "handler"));
+        let opened = usize::from(handler.any(|it| is_one_of(it, "begin")));
         match extent {
             Extent::Statement if is_quote => Some(Extent::Quoted),
             Extent::Statement => {
                 let opens = |it: &str| is_one_of(it, "begin declare");
-                words.any(opens).then_some(Extent::Block)
+                words.any(opens).then_some(Extent::Block(opened))
             }
             Extent::Quoted => (!is_quote).then_some(extent),
-            Extent::Block => {
+            Extent::Block(open) => {
                 let is_end = words.next().is_some_and(|it| is_one_of(it, "end"));
                 let is_inner = |it: &str| is_one_of(it, "if loop while for case try catch repeat");
-                (!is_end || words.next().is_some_and(is_inner)).then_some(extent)
+                let closed = usize::from(is_end && !words.next().is_some_and(is_inner));
+                (open + opened).checked_sub(closed).map(Extent::Block)
             }
         }
     }
