@@ -28,20 +28,27 @@ fn with_destination(lint: Lint, node: Node, name: &str, destination: &str) -> St
 /// The nodes at which a fault could be reported. A release that corrects a finding's lint or its
 /// place of report must still find it in an older baseline.
 #[derive(Default)]
-pub struct Aliases(Vec<(FileId, NodeId)>);
+pub struct Aliases {
+    nodes: Vec<(FileId, NodeId)>,
+    /// Those of the value at its other ends, any of which a release may have reported.
+    names: Vec<String>,
+}
 
 pub fn aliases(unit: &Unit) -> Aliases {
     let nodes = unit
         .flows()
         .flat_map(|it| it.steps.iter().map(|it| it.node).chain([it.end]));
     let nodes = BTreeSet::from_iter(nodes.chain(unit.companions.iter().copied()));
-    Aliases(nodes.into_iter().map(|it| (it.file.id, it.id)).collect())
+    Aliases {
+        nodes: nodes.into_iter().map(|it| (it.file.id, it.id)).collect(),
+        names: unit.names.iter().map(|it| it.to_string()).collect(),
+    }
 }
 
 impl Aliases {
     /// Each fingerprint that a finding of `lint` in the file at `path` could have had, before it was
     /// numbered. The name in it is that of some variable, field or key on the value's way, and
-    /// baselines hold some columns of SQL with no destination.
+    /// baselines hold some columns of SQL with no destination, or in T-SQL's brackets.
     pub fn fingerprints<'s>(
         &'s self,
         files: &'s [File],
@@ -49,7 +56,7 @@ impl Aliases {
         path: &'s str,
     ) -> impl Iterator<Item = String> {
         let nodes = self
-            .0
+            .nodes
             .iter()
             .map(|(file, id)| files[file.index()].node(*id));
         let roots = BTreeSet::from_iter(nodes.clone().map(Node::root));
@@ -61,17 +68,24 @@ impl Aliases {
             it.split(|it: char| !it.is_alphanumeric() && it != '_')
                 .chain([it])
         });
-        let names = BTreeSet::from_iter(words.chain([""]));
+        let names = BTreeSet::from_iter(
+            words
+                .chain(self.names.iter().map(String::as_str))
+                .chain([""]),
+        );
         let here = nodes.filter(move |it| it.file.path == path);
         here.flat_map(move |node| {
             let of_name =
                 |name| [&destination(node), ""].map(|it| with_destination(lint, node, name, it));
-            Vec::from_iter(names.iter().copied().flat_map(of_name))
+            let bracketed = format!("[{}]", destination(node));
+            let of_t_sql =
+                (node.is_sql()).then(|| with_destination(lint, node, &bracketed, &bracketed));
+            Vec::from_iter(names.iter().copied().flat_map(of_name).chain(of_t_sql))
         })
     }
 
     pub fn is_in(&self, files: &[File], path: &str) -> bool {
-        self.0.iter().any(|it| files[it.0.index()].path == path)
+        self.nodes.iter().any(|it| files[it.0.index()].path == path)
     }
 }
 

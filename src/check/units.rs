@@ -1,6 +1,6 @@
 //! Chooses, among all ends of all clock values, what is reported and what is cleared.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,6 +20,8 @@ pub struct Unit<'f, 'a> {
     pub calls: Vec<Node<'a>>,
     /// The entries of all the flows that have its end.
     pub companions: Vec<Node<'a>>,
+    /// The names that the value has at each end of its entry.
+    pub names: BTreeSet<&'a str>,
 }
 
 impl<'f, 'a> Unit<'f, 'a> {
@@ -46,6 +48,8 @@ pub fn sort_out<'f, 'a>(flows: &'f [Judged<'a>]) -> (Vec<Unit<'f, 'a>>, Cleared<
     );
     for unit in &mut units {
         unit.companions.extend(&by_end[&unit.main.end]);
+        unit.names
+            .extend(by_entry[&unit.main.entry].iter().filter_map(|it| it.name));
         unit.others.extend(other_reads(unit, &by_entry));
         let is_alike = |it: &&&Judged| {
             it.lint() == Some(unit.lint) && it.verdict.outcome == unit.main.verdict.outcome
@@ -215,13 +219,14 @@ fn merge<'f, 'a>(mut reported: Vec<&'f Judged<'a>>) -> Vec<Unit<'f, 'a>> {
             Some(&index) => units[index].others.push(flow),
             None => {
                 peers.push(units.len());
-                let (main, (others, calls, companions)) = (flow, Default::default());
+                let (main, (others, calls, companions, names)) = (flow, Default::default());
                 units.push(Unit {
                     lint,
                     main,
                     others,
                     calls,
                     companions,
+                    names,
                 });
             }
         }

@@ -126,3 +126,41 @@ fn a_baseline_of_the_first_release_accepts_the_same_faults_and_no_others() {
         ["new.rs:2"]
     );
 }
+
+#[test]
+fn a_baseline_of_the_first_release_accepts_a_column_in_brackets() {
+    let entry = r#"{"path":"a.sql","lint":"wall-clock-stamp","fingerprint":"e94cec8b1a5180c5"}"#;
+    let scratch = Scratch::with(&[
+        (
+            "a.sql",
+            "update o set o.[SaleDay] = getdate() from [dbo].[orders] o",
+        ),
+        (
+            "old.json",
+            &format!(r#"{{"version": 1, "findings": [{entry}]}}"#),
+        ),
+    ]);
+    let answer = scratch.check("--baseline old.json");
+    assert_eq!(answer.json()["summary"]["baselined"], 1);
+}
+
+#[test]
+fn a_read_stays_accepted_when_another_of_its_ends_is_reported() {
+    let job = r#"
+from datetime import date
+def sales(out, row, day):
+    out.send({"id": row.id, "sale_day": day})
+def visits(out, row, day):
+    out.send({"id": row.id, "visit_day": day})
+def export(out, rows):
+    for row in rows:
+        day = date.today()
+        sales(out, row, day)
+        visits(out, row, day)
+"#;
+    let scratch = Scratch::with(&[("job.py", job)]);
+    assert_eq!(scratch.asof("check --write-baseline old.json").code, 0);
+    scratch.write("asof.toml", "audit-columns = ['sale_day']");
+    assert_eq!(scratch.check("").code, 1);
+    assert_eq!(scratch.check("--baseline old.json").code, 0);
+}
