@@ -35,6 +35,7 @@ pub enum Words {
     ProductionTarget,
     DevelopmentTarget,
     MigrationFolder,
+    Redefinition,
     InjectsSetting,
     HoldsSql,
 

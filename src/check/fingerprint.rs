@@ -75,9 +75,10 @@ impl Aliases {
         );
         let here = nodes.filter(move |it| it.file.path == path);
         here.flat_map(move |node| {
+            let destination = destination(node);
             let of_name =
-                |name| [&destination(node), ""].map(|it| with_destination(lint, node, name, it));
-            let bracketed = format!("[{}]", destination(node));
+                |name| [&destination, ""].map(|it| with_destination(lint, node, name, it));
+            let bracketed = format!("[{destination}]");
             let of_t_sql =
                 (node.is_sql()).then(|| with_destination(lint, node, &bracketed, &bracketed));
             Vec::from_iter(names.iter().copied().flat_map(of_name).chain(of_t_sql))

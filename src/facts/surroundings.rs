@@ -1,6 +1,6 @@
 //! What lies around a flow. It is gathered only for a flow that gets a score.
 //!
-//! The names of the project's functions and types are left out, so renaming one changes no level.
+//! The names of the project's functions and types give no words.
 
 use std::collections::BTreeSet;
 

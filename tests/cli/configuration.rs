@@ -66,15 +66,20 @@ fn an_audit_column_excuses_no_other_use_of_the_same_read() {
     assert_eq!(answer.list("cleared", "path:reason"), ["audited.rs:audit"]);
 }
 
+/// Only a large project has scores.
+fn make_large(scratch: &Scratch) {
+    for number in 0..12 {
+        scratch.write(&format!("module_{number}.py"), "LIMIT = 1");
+    }
+}
+
 #[test]
 fn the_innermost_error_score_says_which_scored_findings_block() {
     let query = "insert into recent select * from orders where day > current_date - 7";
     let scratch = Scratch::with(&[("a/orders.sql", query), ("b/orders.sql", query)]);
     scratch.write("asof.toml", "error-score = 100");
     assert_eq!(scratch.check("").list("findings", "level"), ["error"; 2]);
-    for number in 0..12 {
-        scratch.write(&format!("module_{number}.py"), "LIMIT = 1");
-    }
+    make_large(&scratch);
     assert_eq!(scratch.check("").code, 0);
     let plan = scratch.asof("plan --from 2025-01-01 --to 2025-01-10 --run-on 2026-01-01");
     assert_eq!(plan.code, 1, "a score must not save a lost day");
@@ -91,9 +96,7 @@ fn scores_are_shown_on_request_in_the_formats_that_have_room() {
         "orders.sql",
         "delete from orders where day < current_date - 7",
     )]);
-    for number in 0..12 {
-        scratch.write(&format!("module_{number}.py"), "LIMIT = 1");
-    }
+    make_large(&scratch);
     assert!(
         scratch.check("").json()["findings"][0]
             .get("score")

@@ -1,5 +1,7 @@
 //! A large project also holds code that manages itself, so an error takes more evidence there.
 
+use std::sync::LazyLock;
+
 use super::{check_files, report};
 
 /// Checks one file beside a program and enough others to make the project large.
@@ -10,10 +12,15 @@ pub fn in_large_project(text: &str) {
 
 #[track_caller]
 fn beside_others(path: &str, text: &str) {
-    let names = Vec::from_iter((0..12).map(|it| format!("module_{it}.py")));
-    let mut files = Vec::from_iter(names.iter().map(|it| (it.as_str(), "LIMIT = 1")));
-    files.push((path, text));
-    check_files(&files);
+    check_files(&with_others(path, text));
+}
+
+/// One file, and enough others to make the project large.
+pub fn with_others<'t>(path: &'t str, text: &'t str) -> Vec<(&'t str, &'t str)> {
+    static NAMES: LazyLock<Vec<String>> =
+        LazyLock::new(|| Vec::from_iter((0..12).map(|it| format!("module_{it}.py"))));
+    let others = NAMES.iter().map(|it| (it.as_str(), "LIMIT = 1"));
+    Vec::from_iter(others.chain([(path, text)]))
 }
 
 #[test]

@@ -1,16 +1,13 @@
 //! The score, with the weights that are shipped.
 
+use super::large::with_others;
 use crate::catalog::{BUILT_IN, Level};
 use crate::check::{Finding, check};
 use crate::project::Project;
 
-/// The one finding in a file, beside `others` that hold nothing.
 #[track_caller]
-fn finding(path: &str, text: &str, others: usize) -> Finding {
-    let names = Vec::from_iter((0..others).map(|it| format!("module_{it}.py")));
-    let mut files = Vec::from_iter(names.iter().map(|it| (it.as_str(), "LIMIT = 1")));
-    files.push((path, text));
-    let mut findings = check(&Project::in_memory(&files), &BUILT_IN).findings;
+fn only_finding(files: &[(&str, &str)]) -> Finding {
+    let mut findings = check(&Project::in_memory(files), &BUILT_IN).findings;
     assert_eq!(findings.len(), 1);
     findings.remove(0)
 }
@@ -29,8 +26,11 @@ if __name__ == "__main__":
 
 #[test]
 fn a_look_back_is_an_error_in_a_job_and_a_warning_in_a_draft_of_a_monitor() {
-    assert_eq!(finding("jobs/orders.py", FILTER, 12).level, Level::Error);
-    let monitor = finding("drafts/monitor_test_run.py", FILTER, 12);
+    assert_eq!(
+        only_finding(&with_others("jobs/orders.py", FILTER)).level,
+        Level::Error
+    );
+    let monitor = only_finding(&with_others("drafts/monitor_test_run.py", FILTER));
     assert_eq!(
         (monitor.level, monitor.because),
         (Level::Warning, "unlikely-fault")
@@ -50,14 +50,14 @@ if __name__ == "__main__":
         last = now
         out.writerow(row)
 "#;
-    let throttle = finding("drafts/monitor_test_run.py", text, 12);
+    let throttle = only_finding(&with_others("drafts/monitor_test_run.py", text));
     assert_eq!(throttle.level, Level::Error);
     assert!(throttle.score.is_none());
 }
 
 #[test]
 fn a_small_project_has_no_scores() {
-    let monitor = finding("drafts/monitor_test_run.py", FILTER, 0);
+    let monitor = only_finding(&[("drafts/monitor_test_run.py", FILTER)]);
     assert_eq!(monitor.level, Level::Error);
     assert!(monitor.score.is_none());
 }
@@ -65,7 +65,7 @@ fn a_small_project_has_no_scores() {
 #[test]
 fn a_high_score_makes_up_for_an_unknown_link() {
     let text = "select * from orders where day > current_date - 7";
-    let lone = finding("orders.hql", text, 12);
+    let lone = only_finding(&with_others("orders.hql", text));
     assert_eq!((lone.level, lone.because), (Level::Error, "likely-fault"));
     assert!(lone.score.unwrap().features.contains_key("only-answers"));
 }
@@ -76,7 +76,10 @@ fn comments_and_the_names_of_functions_and_types_give_a_score_no_words() {
         let text = FILTER.replace("FUNCTION", word).replace("COMMENT", word);
         let text = text.replace("start", &format!("{word}_start"));
         let text = text.replace("TYPE", &(word[..1].to_uppercase() + &word[1..]));
-        let features = finding("jobs/orders.py", &text, 12).score.unwrap().features;
+        let features = only_finding(&with_others("jobs/orders.py", &text))
+            .score
+            .unwrap()
+            .features;
         Vec::from_iter(
             features
                 .into_keys()

@@ -3,6 +3,7 @@
 
 use super::migrations::leading_numbers;
 use super::{StatementRef, Tables};
+use crate::catalog::Words;
 use crate::ir::statement::{Object, Verb};
 use crate::ir::{File, Node};
 
@@ -67,6 +68,6 @@ impl<'a> Script<'a> {
     fn is_named_as_change(&self) -> bool {
         let name = self.name.to_ascii_lowercase();
         let mut words = name.split(['.', '_', '-', ' ']);
-        words.any(|it| matches!(it, "alter" | "recreate" | "redefine"))
+        words.any(|it| Words::Redefinition.include(it))
     }
 }

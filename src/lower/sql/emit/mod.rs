@@ -4,16 +4,19 @@ mod calls;
 mod clauses;
 mod columns;
 mod definitions;
+mod mentions;
 mod outline;
 mod scripts;
 mod templates;
 mod values;
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use columns::Columns;
+use mentions::Mentions;
 pub use outline::{HostString, Outliner};
 
 use super::syntax::{Body, Clause, ClauseKind, DefaultArm, Document, Expr, Form, Macro};
@@ -39,6 +42,7 @@ pub struct Emitter<'b, 'd> {
     carriers: FxHashMap<String, Carrier>,
     /// The variables that hold a time although no read has been lowered, each with its name.
     unread: Vec<(VariableId, Span)>,
+    mentions: OnceCell<Mentions>,
     /// The values that the file's `VALUES` lists repeat.
     repeated: FxHashSet<String>,
     context: Context<'d>,
@@ -112,6 +116,7 @@ impl<'b, 'd> Emitter<'b, 'd> {
             bodies: Vec::new(),
             carriers: FxHashMap::default(),
             unread: Vec::new(),
+            mentions: OnceCell::new(),
             repeated: FxHashSet::default(),
             context: Context::default(),
         }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Emitter;
+use super::mentions::{Mentions, first_word};
 use super::outline::is_one_of;
 use crate::catalog::Role;
 use crate::ir::{Operator, Span};
@@ -15,8 +16,8 @@ impl<'d> Emitter<'_, 'd> {
     /// its file. A template, an included file or a file of nothing but settings has readers elsewhere.
     pub(super) fn is_never_read(&self, variable: Span) -> bool {
         let name = self.source(variable);
-        let is_whole = self.is_file() && !self.text.contains('{') && !self.text.contains(":r ");
-        if !name.starts_with('@') || !is_whole || !self.changes_tables() {
+        let may_be_local = name.starts_with('@') && self.is_file();
+        if !may_be_local || !self.mentions().is_whole || !self.changes_tables() {
             return false;
         }
         let sets = |item: &&Item| {
@@ -37,12 +38,7 @@ impl<'d> Emitter<'_, 'd> {
                 _ => {}
             }
         }
-        let marked = self
-            .text
-            .match_indices('@')
-            .map(|it| &self.text[it.0 + 1..]);
-        let mentions = marked.filter(|it| first_word(it).eq_ignore_ascii_case(&name[1..]));
-        declarations > 0 && mentions.count() == declarations + assignments
+        declarations > 0 && self.mentions().count_marked(&name[1..]) == declarations + assignments
     }
 
     /// Whether the script declares the variable, and has put nothing from outside into it so far.
@@ -101,17 +97,12 @@ impl<'d> Emitter<'_, 'd> {
         }
     }
 
-    /// Whether a name may be a variable's: it follows the `$$` of a routine's body, or the text before
-    /// it has it as something other than a table.
     pub(super) fn may_be_variable(&self, name: Span) -> bool {
-        let is_apart = |it: char| !it.is_alphanumeric() && !"_@".contains(it);
-        let words = (self.gap(Span::default(), name).split(is_apart)).filter(|it| !it.is_empty());
-        let mut pairs = words.clone().zip(words.skip(1));
-        self.gap(Span::default(), name).contains("$$")
-            || pairs.any(|(before, word)| {
-                self.spells(name, word)
-                    && !is_one_of(before, "table exists from join into object_id dbo")
-            })
+        (self.mentions()).may_be_variable(self.source(name), name.start as usize)
+    }
+
+    fn mentions(&self) -> &Mentions {
+        self.mentions.get_or_init(|| Mentions::new(self.text))
     }
 
     /// Whether a variable, a parameter or a column of this name has the type `interval`.
@@ -184,9 +175,4 @@ impl<'d> Emitter<'_, 'd> {
         let body = self.bodies.last().copied();
         body.into_iter().flat_map(|it| &it.clauses)
     }
-}
-
-fn first_word(text: &str) -> &str {
-    let mut words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
-    words.next().unwrap_or_default()
 }
